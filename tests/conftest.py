@@ -1,0 +1,34 @@
+"""Fixtures for the whole suite."""
+
+import pytest
+from hypothesis import settings
+
+from turnmine.core.run import Run
+from turnmine.core.settings import Supplier
+from turnmine.core.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def fixed_key():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TURNMINE_KEY", "a key for tests")
+        yield
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace.create(tmp_path / "workspace")
+
+
+@pytest.fixture
+def start_run(workspace):
+    """Start a run for the default supplier, with the settings given as keywords."""
+
+    def start(**options):
+        workspace.remember("default", Supplier(**options))
+        return Run.start(workspace, "default")
+
+    return start

@@ -1,0 +1,1 @@
+"""Labelled turns become published sessions: de-identify, draft, gate, apply reviews."""

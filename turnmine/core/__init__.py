@@ -1,0 +1,1 @@
+"""Records and their schemas, settings, the workspace, errors and the executor."""

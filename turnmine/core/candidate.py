@@ -1,0 +1,79 @@
+"""Candidates: the de-identified sessions that leave `private/`."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from turnmine.core.statements import Preview, Provenance, Status
+
+FORMAT_VERSION = 1
+
+TurnType = Literal[
+    "initial", "correction", "clarification_request", "coreference", "comparison", "pivot", "refinement", "reset"
+]
+TURN_TYPES: tuple[TurnType, ...] = get_args(TurnType)
+Confidence = Literal["high", "low"]
+UtteranceSource = Literal["logged", "drafted", "model", "reviewer"]
+ReviewStatus = Literal["pending", "accepted", "rejected", "stale", "withdrawn"]
+
+
+class Changes(Struct, frozen=True):
+    """A turn beside the one it was labelled against, as lines such as `filter: tier = 'gold'`."""
+
+    kept: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+
+class SessionLabel(Struct, frozen=True):
+    goal_reached: bool | None = None
+    turns_to_goal: int | None = None
+    abandonment_reason: str | None = None
+    source: Literal["inferred", "reviewer"] = "inferred"
+
+
+class Turn(Struct, frozen=True, kw_only=True):
+    turn: int
+    turn_id: str
+    thread: int
+    turn_type: TurnType
+    subtype: str | None = None
+    tags: tuple[str, ...] = ()  # the other types that it matched, and marks such as `revert`
+    depends_on: tuple[int, ...] = ()
+    parent: int | None = None  # the turn that `changes` compares it with
+    confidence: Confidence = "high"
+    evidence: str = ""
+    changes: Changes = Changes()
+    utterance: str | None = None
+    utterance_source: UtteranceSource | None = None
+    standalone_utterance: str | None = None
+    partial_draft: bool = False  # the SQL does more than the draft says
+    status: Status = "success"
+    error: str | None = None
+    sql: str | None = None
+    gold_sql: str | None = None
+    gold_system_action: Literal["answer", "ask_clarification"] | None = None
+    gold_clarification: str | None = None
+    dialect: str | None = None  # only where it differs from the session's
+    tables: tuple[str, ...] = ()
+    preview_source: Literal["logged", "replayed"] | None = None
+    preview_hash: str | None = None
+    result_preview: Preview | None = None
+    result_preview_rows: int | None = None
+    replay_error: str | None = None
+
+
+class Candidate(Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    session_id: str
+    supplier: str
+    dialect: str
+    schema_snapshot_id: str | None = None
+    metric_glossary_ref: str | None = None
+    metrics: tuple[str, ...] = ()  # the glossary's terms that it uses
+    provenance: Provenance = "bi_log"
+    pii_treatment: str = ""
+    review_status: ReviewStatus = "pending"
+    session_label: SessionLabel = SessionLabel()
+    resumes: str | None = None  # the session, ended by a long pause, whose query its first turn edits
+    turns: tuple[Turn, ...]

@@ -1,0 +1,38 @@
+"""The errors that users see."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class UserError(Exception):
+    """Something the user can mend. The message names the cause and the remedy, and quotes no value from a log."""
+
+
+class StageError(Exception):
+    """An unexpected failure, told without its message: libraries quote SQL in theirs."""
+
+
+@contextmanager
+def private_failures(report: Path) -> Iterator[None]:
+    """Keep the text of any unexpected exception in `report`, and raise one that only points there."""
+    try:
+        yield
+        return
+    except UserError as error:
+        failure: Exception = UserError(str(error))
+    except BaseException as error:  # a panic in Polars is no `Exception`
+        if isinstance(error, KeyboardInterrupt | SystemExit | GeneratorExit):
+            raise
+        failure = _explained(error, report)
+    # Raised out here, it carries no context for Dagster to print.
+    raise failure
+
+
+def _explained(error: BaseException, report: Path) -> Exception:
+    if "No space left on device" in str(error):  # Polars and SQLite give no errno
+        return UserError("The disk is full. Free some space and run again; nothing stored was lost.")
+    report.parent.mkdir(parents=True, exist_ok=True)
+    report.write_text("".join(traceback.format_exception(error)), encoding="utf-8", errors="backslashreplace")
+    return StageError(f"Stopped by an unexpected {type(error).__name__}. Its text may quote SQL, so it is in {report}.")

@@ -1,0 +1,92 @@
+"""Runs shards of work: here if they are small, else on a pool of processes or a Dask cluster."""
+
+import gc
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed
+from functools import cache
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from turnmine.core.errors import UserError
+from turnmine.core.settings import Settings
+
+Key = TypeVar("Key")
+Result = TypeVar("Result")
+
+WORTH_A_POOL_SECONDS = 3  # starting a worker costs about a second of imports
+ATTEMPTS = 3
+
+
+def run_shards(
+    settings: Settings, shards: Mapping[Key, Callable[[], Result]], *, label: str, seconds: float
+) -> dict[Key, Result]:
+    """Call each shard, which must be picklable and safe to repeat. `seconds` is a rough guess of their CPU time."""
+    workers = settings.workers or os.cpu_count() or 1
+    alone = seconds < WORTH_A_POOL_SECONDS or len(shards) == 1 or (workers == 1 and not settings.scheduler)
+    finished = ((key, shard()) for key, shard in shards.items()) if alone else _spread(settings, workers, shards)
+    results = dict(tqdm(finished, desc=label, total=len(shards), unit="shard", delay=2, leave=False, disable=None))
+    return {key: results[key] for key in shards}
+
+
+def _spread(
+    settings: Settings, workers: int, shards: Mapping[Key, Callable[[], Result]]
+) -> Iterator[tuple[Key, Result]]:
+    waiting = dict(shards)
+    for _ in range(ATTEMPTS):
+        executor = _cluster(settings.scheduler) if settings.scheduler else _pool(workers)
+        futures = {}
+        try:
+            futures = {executor.submit(shard): key for key, shard in waiting.items()}
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+                del waiting[futures[future]]
+            return
+        except BrokenExecutor:
+            _pool.cache_clear()
+        finally:
+            for future in futures:
+                future.cancel()
+    raise UserError(f"Workers died {ATTEMPTS} times, most likely for lack of memory. Lower `workers` and run again.")
+
+
+@cache
+def _pool(workers: int) -> Executor:
+    # Polars' threads do not survive a fork.
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_start_worker)
+
+
+def _start_worker() -> None:
+    os.environ["POLARS_MAX_THREADS"] = "1"  # there is a worker for each core already
+    collect_garbage_rarely()
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+
+
+def _leave_with_parent() -> None:
+    """A killed run must leave no worker writing behind the next run's back."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def collect_garbage_rarely() -> None:
+    """At its default pace, the collector takes nearly half of the time spent parsing."""
+    gc.freeze()
+    gc.set_threshold(100_000, 50, 100)
+
+
+@cache
+def _cluster(address: str) -> Executor:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UserError('The `scheduler` setting needs Dask. Install it with: pip install ".[cluster]"') from None
+    try:
+        client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+    except OSError:
+        raise UserError(f"No Dask scheduler answers at {address}. Start one, or remove `scheduler`.") from None
+    executor: Executor = client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+    return executor

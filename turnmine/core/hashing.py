@@ -1,0 +1,31 @@
+"""Hashes that name content, and keyed ones that name it without giving it away."""
+
+import hashlib
+import hmac
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+
+_encode = msgspec.json.Encoder(order="deterministic", enc_hook=str).encode
+
+
+def digest(*parts: object) -> str:
+    """A stable hash of records, settings and plain values."""
+    return hashlib.sha256(_encode(parts)).hexdigest()[:24]
+
+
+def keyed_id(key: bytes, prefix: str, source: str) -> str:
+    """An id such as `t-8be41f7703ac5d10`. Its 64 bits keep collisions unlikely among hundreds of millions."""
+    return f"{prefix}-{hmac.digest(key, f'{prefix}:{source}'.encode(), 'sha256').hex()[:16]}"
+
+
+@cache
+def code_version() -> str:
+    """Changes with any upgrade that could change a derived table, so that none outlives its code."""
+    sources = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*")):
+        if path.suffix in (".py", ".txt", ".toml", ".yaml"):
+            sources.update(path.read_bytes())
+    return digest(sources.hexdigest(), [version(name) for name in ("sqlglot", "polars", "presidio-analyzer")])[:12]

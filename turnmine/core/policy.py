@@ -1,0 +1,15 @@
+"""Settings for de-identification."""
+
+from msgspec import Struct
+
+
+class Policy(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """`[suppliers.NAME.privacy]`: what the supplier knows better than the rules do."""
+
+    replace_columns: tuple[str, ...] = ()
+    keep_columns: tuple[str, ...] = ()
+    replace_values: tuple[str, ...] = ()
+    keep_values: tuple[str, ...] = ()
+    known_names: tuple[str, ...] = ()  # files with one name to a line
+    model: str | None = None  # a folder, for machines with no network
+    recognizers: str | None = None  # a file in Presidio's YAML

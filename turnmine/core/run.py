@@ -1,0 +1,41 @@
+"""What every stage is handed."""
+
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from turnmine.core.errors import UserError
+from turnmine.core.keys import supplier_key
+from turnmine.core.settings import Settings, Supplier
+from turnmine.core.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Run:
+    """One pass over one supplier. It is small, and travels to the workers with each shard."""
+
+    id: str
+    workspace: Workspace
+    settings: Settings
+    name: str
+    key: bytes = field(repr=False)
+
+    @classmethod
+    def start(cls, workspace: Workspace, name: str, run_id: str | None = None) -> "Run":
+        settings = workspace.settings()
+        if name not in settings.suppliers:
+            known = ", ".join(settings.suppliers) or "none yet"
+            raise UserError(f"The workspace has no supplier named {name}. Its suppliers: {known}.")
+        return cls(run_id or str(uuid.uuid4()), workspace, settings, name, supplier_key(workspace, name))
+
+    @property
+    def supplier(self) -> Supplier:
+        return self.settings.suppliers[self.name]
+
+    @property
+    def private(self) -> Path:
+        return self.workspace.private_to(self.name)
+
+    @property
+    def published(self) -> Path:
+        return self.workspace.published_for(self.name)

@@ -1,0 +1,49 @@
+"""The tables between statements and candidates. A session's rows lie under the day on which it began."""
+
+import polars as pl
+
+from turnmine.core.statements import CONTENT
+from turnmine.core.store import Table
+
+# One row is one statement, in order of session and time.
+SESSIONS = Table(
+    "sessions",
+    pl.Schema(
+        {
+            "session": pl.String(),  # the record id of its first statement
+            **CONTENT,
+        }
+    ),
+)
+
+# One row is one statement that was run again. Logged previews stay with their statements.
+PREVIEWS = Table(
+    "previews",
+    pl.Schema(
+        {
+            "record_id": pl.String(),
+            "outcome": pl.String(),  # `replayed`, or the kind of failure
+            "preview": pl.String(),
+            "rows": pl.Int64(),
+        }
+    ),
+    counted="outcome",
+)
+
+# One row is one statement of a session.
+LABELLED_TURNS = Table(
+    "labelled_turns",
+    pl.Schema(
+        {
+            "record_id": pl.String(),
+            "person": pl.String(),
+            "outcome": pl.String(),  # `turn`, or why it is none: rerun, peek, not_a_query, too_complex
+            "session": pl.String(),  # the record id of the first turn; a long session is cut into several
+            "turn": pl.Int32(),  # for a rerun, the turn that it repeats
+            "turn_type": pl.String(),
+            "parsed": pl.Boolean(),
+            "labelled": pl.Binary(),  # a `LabelledTurn` in MessagePack, with its frame and its token spans
+        }
+    ),
+    counted="outcome",
+)

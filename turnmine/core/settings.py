@@ -1,0 +1,66 @@
+"""The settings in a workspace's `turnmine.toml`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+from zoneinfo import available_timezones
+
+import msgspec
+from msgspec import Meta, Struct
+
+from turnmine.core.connections import Replay, Snowflake
+from turnmine.core.errors import UserError
+from turnmine.core.policy import Policy
+from turnmine.core.sources import Source
+from turnmine.core.terms import ReleaseTerms
+
+DEFAULT_SUPPLIER = "default"
+
+
+class Supplier(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One `[suppliers.NAME]` table. Relative paths start at the workspace."""
+
+    sources: tuple[Source, ...] = ()
+    drop_folder: str | None = None
+    snowflake: Snowflake | None = None
+    dialect: str | None = None
+    timezone: str = "UTC"
+    shared_accounts: tuple[str, ...] = ()
+    automated_accounts: tuple[str, ...] = ()
+    session_gap_minutes: Annotated[float, Meta(gt=0, le=1440)] = 30
+    max_turns: Annotated[int, Meta(ge=2)] = 20
+    schema: str | None = None
+    glossary: str | None = None
+    replay: Replay | None = None
+    privacy: Policy = Policy()
+    schedule: str = "0 2 * * *"
+    fresh_within_hours: Annotated[float, Meta(gt=0)] = 48
+
+    def __post_init__(self) -> None:
+        if self.timezone != "UTC" and self.timezone not in available_timezones():
+            raise ValueError(f"Unknown timezone {self.timezone!r}; use a name such as Europe/Paris")
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    suppliers: dict[str, Supplier] = {}
+    workers: Annotated[int, Meta(ge=1)] | None = None  # one for each core if not given
+    scheduler: str | None = None  # the address of a Dask scheduler
+    release: ReleaseTerms = ReleaseTerms()
+
+
+def read_settings(path: Path) -> Settings:
+    if not path.exists():
+        return Settings()
+    try:
+        settings = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Settings)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise UserError(f"{path}: {error}. The settings are listed in docs/settings.md.") from None
+    for name in settings.suppliers:
+        check_supplier_name(name)
+    return settings
+
+
+def check_supplier_name(name: str) -> None:
+    """The name becomes a folder and part of Dagster's asset keys."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise UserError(f"{name!r} cannot name a supplier. Use up to 64 letters, digits, hyphens and underscores.")

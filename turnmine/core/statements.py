@@ -1,0 +1,77 @@
+"""Statements: the records of a log, once it is known who is behind each and whether it can be a turn."""
+
+from typing import Any, Literal
+
+import msgspec
+import polars as pl
+
+from turnmine.core.store import Table
+
+Status = Literal["success", "error", "cancelled"]
+Provenance = Literal["bi_log", "analyst_thread", "annotated_bi_session", "synthetic"]
+
+UNDATED = "undated"  # stands for the day of rows whose time cannot be read
+TIME = pl.Datetime("us", "UTC")
+
+# What later stages need of a statement that a person made.
+CONTENT = pl.Schema(
+    {
+        "record_id": pl.String(),  # unique among such statements, and the same however the record arrives
+        "person": pl.String(),
+        "started_at": TIME,
+        "sql": pl.String(),  # binds filled; null where a chat tool asked back instead of answering
+        "dialect": pl.String(),
+        "database": pl.String(),
+        "schema": pl.String(),
+        "status": pl.String(),
+        "error": pl.String(),
+        "rows": pl.Int64(),
+        "utterance": pl.String(),
+        "clarification": pl.String(),  # what a chat tool asked back
+        "conversation_id": pl.String(),
+        "preview": pl.String(),  # JSON that decodes as a `Preview`
+        "query_id": pl.String(),
+    }
+)
+
+# One row is one input record. Rows with an outcome keep none of their text.
+STATEMENTS = Table(
+    "statements",
+    pl.Schema(
+        {
+            **CONTENT,
+            "outcome": pl.String(),  # null for a statement that goes on to a session
+            "reason": pl.String(),  # why it has that outcome, without any value
+            "account": pl.String(),  # the log's own user column
+            "file": pl.String(),
+            "position": pl.Int64(),  # the record's number in its file, from 1
+        }
+    ),
+    counted="outcome",
+)
+
+
+class Preview(msgspec.Struct, frozen=True):
+    """The first rows of a result."""
+
+    columns: list[str]
+    rows: list[list[Any]]
+
+
+class Statement(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One statement of a session, still raw."""
+
+    record_id: str
+    sql: str | None
+    dialect: str
+    query_id: str = ""
+    database: str | None = None
+    schema: str | None = None
+    status: Status = "success"
+    error: str | None = None
+    rows: int | None = None
+    utterance: str | None = None
+    clarification: str | None = None
+    preview: Preview | None = None
+    preview_source: Literal["logged", "replayed"] | None = None
+    replay_error: str | None = None  # the kind of failure, without any value

@@ -1,0 +1,12 @@
+"""Settings for what a release says about its maker."""
+
+from msgspec import Struct
+
+
+class ReleaseTerms(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """`[release]`: only the supplier can state these, so none has a default."""
+
+    name: str | None = None
+    creator: str | None = None
+    license: str | None = None
+    url: str | None = None

@@ -1,0 +1,101 @@
+"""The folder that holds everything Turnmine stores."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from turnmine.core.errors import UserError
+from turnmine.core.files import write_atomically
+from turnmine.core.settings import Settings, Supplier, read_settings
+
+FORMAT_VERSION = 1
+
+
+class _Marker(msgspec.Struct):
+    format_version: int
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def create(cls, root: Path) -> "Workspace":
+        """Open the workspace at `root`, making it first if need be."""
+        workspace = cls(root.resolve())
+        try:
+            workspace.private.mkdir(mode=0o700, parents=True, exist_ok=True)
+            workspace.private.chmod(0o700)  # a copied or restored folder comes back with the default mode
+        except OSError as error:
+            raise UserError(f"Cannot use {root} as a workspace: {error.strerror}. Name another --workspace.") from None
+        if not workspace.marker.exists():
+            write_atomically(workspace.marker, msgspec.json.encode(_Marker(FORMAT_VERSION)))
+        return cls.open(root)
+
+    @classmethod
+    def open(cls, root: Path) -> "Workspace":
+        workspace = cls(root.resolve())
+        if not workspace.marker.is_file():
+            raise UserError(f"There is no workspace at {root}. Run `turnmine run FILE` first, or pass --workspace.")
+        try:
+            stored = msgspec.json.decode(workspace.marker.read_bytes(), type=_Marker).format_version
+        except msgspec.DecodeError:
+            raise UserError(f"{workspace.marker} is damaged. Restore it from a backup.") from None
+        if stored > FORMAT_VERSION:
+            raise UserError(f"The workspace at {root} was written by a newer Turnmine. Upgrade to open it.")
+        return workspace
+
+    @property
+    def marker(self) -> Path:
+        return self.root / "workspace.json"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "turnmine.toml"
+
+    @property
+    def private(self) -> Path:
+        """The only place for raw values."""
+        return self.root / "private"
+
+    def private_to(self, supplier: str) -> Path:
+        return self.private / "suppliers" / supplier
+
+    def published_for(self, supplier: str) -> Path:
+        return self.root / "published" / supplier
+
+    def resolve(self, path: str) -> Path:
+        """A path from the settings."""
+        return self.root / Path(path).expanduser()
+
+    def settings(self) -> Settings:
+        """`turnmine.toml`, with the suppliers that were only ever named on the command line."""
+        settings = read_settings(self.settings_file)
+        remembered = {
+            path.parent.name: msgspec.json.decode(path.read_bytes(), type=Supplier)
+            for path in sorted(self.private.glob("suppliers/*/options.json"))
+        }
+        return msgspec.structs.replace(settings, suppliers=remembered | settings.suppliers)
+
+    def remember(self, name: str, supplier: Supplier) -> None:
+        """Keep a supplier's command-line options, for later runs and for Dagster's UI."""
+        write_atomically(self.private_to(name) / "options.json", msgspec.json.encode(supplier))
+
+    @contextmanager
+    def locked(self, supplier: str) -> Iterator[None]:
+        """Wait for any other writer of this supplier. The lock is re-entrant, and dies with its process."""
+        lock = FileLock(self.private / f"{supplier}.lock", is_singleton=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            print(f"Waiting for another run on supplier {supplier} to finish.", file=sys.stderr)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,1 @@
+"""What is replaced, and by what."""

@@ -1,0 +1,1 @@
+"""An invented supplier, with a warehouse and a month of query history."""

@@ -1,0 +1,1 @@
+"""The buyer's side: scoring, look-ups, the evaluation loop and expansion."""

@@ -1,0 +1,1 @@
+"""Frozen datasets, with their formats, data card and validation database."""

@@ -1,0 +1,1 @@
+"""The reviewers' queue, API and pages."""

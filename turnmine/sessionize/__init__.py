@@ -1,0 +1,1 @@
+"""Statements become sessions, threads and labelled turns."""

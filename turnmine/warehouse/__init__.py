@@ -1,0 +1,1 @@
+"""Live systems: the history pull, schema snapshots, glossaries and replay."""
