@@ -63,6 +63,16 @@ class Table:
         paths = [self.path(run, part.stamp) for part in (self.parts(run).values() if parts is None else parts)]
         return pl.scan_parquet(paths, glob=False, hive_partitioning=False) if paths else self.schema.to_frame().lazy()
 
+    def contents(self, root: Path, parts: Iterable[Part]) -> list[bytes]:
+        """The parts' files, for a reader that holds no lock. A damaged file counts as a missing one."""
+        files = []
+        for part in parts:
+            path = root / self.name / f"{part.stamp}.parquet"
+            files.append(path.read_bytes())
+            if zlib.crc32(files[-1]) != part.checksum:
+                raise FileNotFoundError(path)
+        return files
+
     def sweep(self, run: Run) -> None:
         """Delete every file that the manifest no longer names."""
         current = {"manifest", *(part.stamp for part in self.parts(run).values())}

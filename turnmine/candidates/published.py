@@ -1,0 +1,113 @@
+"""What a supplier has published. Reading it takes no key, no lock and nothing from `private/`."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import msgspec
+import polars as pl
+
+from turnmine.core.candidate import FORMAT_VERSION, Candidate
+from turnmine.core.errors import UserError
+from turnmine.core.files import write_atomically
+from turnmine.core.schema import Glossary, Snapshot
+from turnmine.core.store import Parts, Table
+from turnmine.core.workspace import Workspace
+
+Result = TypeVar("Result")
+
+# One row is one session.
+CANDIDATE_SESSIONS = Table(
+    "candidate_sessions",
+    pl.Schema({"session_id": pl.String(), "turns": pl.Int32(), "candidate": pl.String()}),
+    public=True,
+)
+
+
+class Publication(msgspec.Struct, frozen=True, kw_only=True):
+    """The result of a run. It is one file, so candidates, ledger and counts all change in the same instant."""
+
+    format_version: int = FORMAT_VERSION
+    supplier: str
+    version: str
+    run_id: str
+    code_version: str
+    settings_hash: str
+    policy: str
+    rows: int
+    funnel: dict[str, int]  # rows for each outcome
+    turn_mix: dict[str, int]
+    sessions: int
+    snapshot: Snapshot
+    glossary: Glossary | None
+    parts: Parts  # of the candidates
+    statements: Parts  # the ledger is these, joined with the outcomes
+    outcomes: Parts
+
+
+_decode = msgspec.json.Decoder(Candidate).decode
+
+
+def published_suppliers(workspace: Workspace, supplier: str | None = None) -> list[str]:
+    """All suppliers that have published, or the one named."""
+    names = sorted(path.parent.name for path in workspace.root.glob("published/*/publication.json"))
+    if supplier is None:
+        return names
+    if supplier not in names:
+        raise UserError(f"Supplier {supplier} has published nothing. Those that have: {', '.join(names) or 'none'}.")
+    return [supplier]
+
+
+def publication(workspace: Workspace, supplier: str) -> Publication:
+    path = workspace.published_for(supplier) / "publication.json"
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Publication)
+    except (FileNotFoundError, msgspec.DecodeError):
+        raise UserError(f"{path} is missing or damaged. `turnmine run` will rebuild it.") from None
+
+
+def write_publication(workspace: Workspace, result: Publication) -> None:
+    write_atomically(workspace.published_for(result.supplier) / "publication.json", msgspec.json.encode(result))
+
+
+def read_published(workspace: Workspace, supplier: str | None = None) -> Iterator[Candidate]:
+    """Candidates as they were mined, before any review."""
+
+    def load(current: Publication) -> tuple[Publication, list[bytes]]:
+        folder = workspace.published_for(current.supplier)
+        return current, CANDIDATE_SESSIONS.contents(folder, current.parts.values())
+
+    for name in published_suppliers(workspace, supplier):
+        current, files = read_consistently(workspace, name, load)
+        for file in files:
+            yield from _candidates(file, current)
+
+
+def read_part(workspace: Workspace, supplier: str, stamp: str) -> list[Candidate]:
+    file = workspace.published_for(supplier) / CANDIDATE_SESSIONS.name / f"{stamp}.parquet"
+    return list(_candidates(file.read_bytes(), publication(workspace, supplier)))
+
+
+def read_consistently(workspace: Workspace, supplier: str, load: Callable[[Publication], Result]) -> Result:
+    """Load the files of one publication, starting again if a run replaces it meanwhile."""
+    current = publication(workspace, supplier)
+    while True:
+        try:
+            return load(current)
+        except FileNotFoundError:
+            previous, current = current, publication(workspace, supplier)
+            if current == previous:
+                raise UserError(
+                    f"Results of {supplier} are missing or damaged. `turnmine run` rebuilds them."
+                ) from None
+
+
+def _candidates(file: bytes, current: Publication) -> Iterator[Candidate]:
+    # These ids move whenever a new table is queried. Stored with each session, they would rework every day.
+    glossary = current.glossary.id if current.glossary else None
+    for text in pl.read_parquet(file, columns=["candidate"])["candidate"]:
+        candidate = _decode(text)
+        yield msgspec.structs.replace(
+            candidate,
+            schema_snapshot_id=current.snapshot.id,
+            metric_glossary_ref=glossary if candidate.metrics else None,
+        )
