@@ -1,5 +1,7 @@
 """Fixtures for the whole suite."""
 
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -32,3 +34,12 @@ def start_run(workspace):
         return Run.start(workspace, "default")
 
     return start
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs the browser and the database server, so a skip there would hide a test."""
+    report = yield
+    if report.skipped and os.environ.get("TURNMINE_TESTS_MAY_SKIP") == "no":
+        report.outcome = "failed"
+    return report

@@ -87,13 +87,13 @@ class Workspace:
         write_atomically(self.private_to(name) / "options.json", msgspec.json.encode(supplier))
 
     @contextmanager
-    def locked(self, supplier: str) -> Iterator[None]:
-        """Wait for any other writer of this supplier. The lock is re-entrant, and dies with its process."""
-        lock = FileLock(self.private / f"{supplier}.lock", is_singleton=True)
+    def locked(self) -> Iterator[None]:
+        """Wait for any other run. The lock is re-entrant, and dies with its process."""
+        lock = FileLock(self.private / ".run.lock", is_singleton=True)
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            print(f"Waiting for another run on supplier {supplier} to finish.", file=sys.stderr)
+            print("Waiting for another run in this workspace to finish.", file=sys.stderr)
             lock.acquire()
         try:
             yield
