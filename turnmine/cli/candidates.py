@@ -1,0 +1,76 @@
+"""`turnmine candidates`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from turnmine.cli.options import workspace_option
+
+# Repeated from `core.candidate`, whose import would slow the help page. A test keeps the two in step.
+TURN_TYPES = "initial correction clarification_request coreference comparison pivot refinement reset".split()
+STATUSES = ["pending", "accepted", "rejected", "stale"]
+
+
+@click.command()
+@click.option("--supplier", metavar="NAME", help="Only this supplier's sessions.")
+@click.option(
+    "--turn-type",
+    "turn_types",
+    type=click.Choice(TURN_TYPES, case_sensitive=False),
+    multiple=True,
+    metavar="TYPE",
+    help=f"Only sessions with such a turn; repeat it to allow several. One of {', '.join(TURN_TYPES)}.",
+)
+@click.option(
+    "--confidence",
+    type=click.Choice(["high", "low"], case_sensitive=False),
+    help="high: every label of the session is sure. low: at least one is doubtful.",
+)
+@click.option(
+    "--status",
+    "statuses",
+    type=click.Choice(STATUSES, case_sensitive=False),
+    multiple=True,
+    help="Only sessions with this review status; repeat it to allow several.",
+)
+@click.option("--min-turns", type=click.IntRange(1), default=2, show_default=True, metavar="N", help="Shortest session.")
+@click.option("--max-turns", type=click.IntRange(1), metavar="N", help="Longest session.")
+@click.option("--mix", metavar="SHARES", help="Choose sessions for a mix of follow-ups: pivot=30,coreference=20.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="At most this many sessions.")
+@click.option("--pretty", is_flag=True, help="Lay the sessions out for reading, instead of JSON Lines.")
+@workspace_option
+def candidates(root: Path, mix: str | None, limit: int | None, pretty: bool, **wanted: Any) -> None:
+    """Print de-identified candidate sessions as JSON Lines."""
+    from itertools import islice
+
+    import msgspec
+
+    from turnmine.candidates.reviewed import read_candidates
+    from turnmine.candidates.selection import Filters, fill_mix, parse_mix, select
+    from turnmine.core.workspace import Workspace
+
+    filters = Filters(**wanted)
+    if filters.max_turns and filters.max_turns < filters.min_turns:
+        raise click.UsageError(f"--max-turns is below --min-turns, which is {filters.min_turns}. Change one of them.")
+    shares = parse_mix(mix) if mix is not None else None
+    sessions = select(read_candidates(Workspace.open(root), filters.supplier), filters)
+    if shares:
+        chosen, shortfall = fill_mix(sessions, shares, limit)
+        sessions = iter(chosen)
+        for turn_type, missing in shortfall.items():
+            click.echo(f"Short of the mix in {turn_type} turns, by {missing:,}.", err=True)
+
+    count = 0
+    if pretty:
+        from turnmine.cli.views import print_sessions
+
+        count = print_sessions(islice(sessions, limit))
+    else:
+        output, encode = click.get_binary_stream("stdout"), msgspec.json.Encoder().encode
+        for session in islice(sessions, limit):
+            output.write(encode(session) + b"\n")
+            count += 1
+        output.flush()  # here, where click still ends quietly on a closed pipe
+    if not count:
+        click.echo(f"No session of {filters.min_turns} or more turns matches.", err=True)
