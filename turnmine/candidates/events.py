@@ -1,0 +1,200 @@
+"""Reviews: append-only events on turn ids, in one SQLite file outside `private/`.
+
+Turn ids never change, so an event outlives any rerun. Typed text is de-identified before it gets here.
+"""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from turnmine.core.candidate import TurnType
+from turnmine.core.errors import UserError
+from turnmine.core.workspace import Workspace
+
+FORMAT_VERSION = 1
+
+
+class Typed(Struct, frozen=True):
+    """What a reviewer typed, de-identified."""
+
+    text: str
+    # How often each of its words stood in each turn. If a run replaces one of them, this text must not keep it.
+    quotes: dict[str, dict[str, int]] = {}
+
+
+class _Action(Struct, frozen=True, tag_field="kind", tag=str.lower):
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+
+class Write(_Action, frozen=True):
+    field: str  # of a turn: utterance, gold_sql or gold_clarification
+    typed: Typed
+
+
+class Relabel(_Action, frozen=True):
+    turn_type: TurnType
+    depends_on: tuple[str, ...]
+
+
+class Drop(_Action, frozen=True):
+    dropped: bool
+
+
+class Split(_Action, frozen=True):
+    tail: tuple[str, ...]  # the turns that became a session of their own
+
+
+class Merge(_Action, frozen=True):
+    tail: tuple[str, ...]  # the turns that were put after the event's others
+
+
+class Goal(_Action, frozen=True):
+    reached: bool | None
+    reached_at: str | None
+    typed: Typed  # why it was abandoned
+
+
+class Accept(_Action, frozen=True):
+    pass
+
+
+class Reject(_Action, frozen=True):
+    typed: Typed
+
+
+class Flag(_Action, frozen=True):
+    """A privacy leak. It has no text, which would only repeat the leak."""
+
+
+class Undo(_Action, frozen=True):
+    event: int
+
+
+class Erased(_Action, frozen=True):
+    """What `turnmine forget` leaves of an action."""
+
+
+Action = Write | Relabel | Drop | Split | Merge | Goal | Accept | Reject | Flag | Undo | Erased
+
+
+class Event(Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    id: int = 0  # given by the log, in order
+    supplier: str
+    reviewer: str
+    at: datetime
+    turn_ids: tuple[str, ...]
+    seen: dict[str, str]  # for each turn, the hash of the content that the reviewer saw
+    policy: str  # the session's `pii_treatment` at the time
+    action: Action
+
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS events (id INTEGER PRIMARY KEY, supplier TEXT NOT NULL, body TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS event_turns (turn_id TEXT, event INTEGER, PRIMARY KEY (turn_id, event)) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS append_only BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+_decode = msgspec.json.Decoder(Event).decode
+
+
+def events_file(workspace: Workspace) -> Path:
+    return workspace.root / "reviews" / "events.sqlite"
+
+
+def index_file(workspace: Workspace) -> Path:
+    """The review app's copy of the published sessions, which it rebuilds at need."""
+    return workspace.root / "reviews" / "index.sqlite"
+
+
+def append(workspace: Workspace, event: Event) -> None:
+    """The event is on disk when this returns."""
+    with _log(workspace) as log:
+        number = log.execute("INSERT INTO events VALUES (NULL, ?, ?)", (event.supplier, _json(event))).lastrowid
+        log.executemany("INSERT INTO event_turns VALUES (?, ?)", [(turn_id, number) for turn_id in event.turn_ids])
+
+
+def read_events(workspace: Workspace, supplier: str | None = None, after: int = 0) -> list[Event]:
+    return _select(workspace, "id > ? AND supplier = coalesce(?, supplier)", after, supplier)
+
+
+def events_of(workspace: Workspace, turn_ids: Iterable[str]) -> list[Event]:
+    """Every event on any of these turns, oldest first."""
+    on_turns = "id IN (SELECT event FROM event_turns WHERE turn_id IN (SELECT value FROM json_each(?)))"
+    return _select(workspace, on_turns, _json(list(turn_ids)))
+
+
+def in_force(events: Collection[Event]) -> list[Event]:
+    """The events that were neither undone nor erased."""
+    undone = {event.action.event for event in events if isinstance(event.action, Undo)}
+    return [event for event in events if event.id not in undone and not isinstance(event.action, Undo | Erased)]
+
+
+def review_counts(workspace: Workspace, supplier: str) -> dict[str, int]:
+    """How many events and reviewers there are, and how many actions of each kind are in force."""
+    events = read_events(workspace, supplier)
+    kinds = Counter(event.action.kind for event in in_force(events))
+    return {"events": len(events), "reviewers": len({event.reviewer for event in events}), **kinds}
+
+
+def erase(workspace: Workspace, turn_ids: Collection[str], matches: Callable[[str], bool]) -> int:
+    """Wipe the text typed on these turns, and any typed text that `matches`. Returns the number of events changed.
+
+    This is the one exception to appending. Who acted and when is kept, and so are rejections and privacy flags.
+    """
+    forgotten, changed = set(turn_ids), []
+    for event in read_events(workspace):
+        action = event.action
+        if not isinstance(action, Write | Goal | Reject) or not action.typed.text:
+            continue
+        if not forgotten.isdisjoint([*event.turn_ids, *action.typed.quotes]) or matches(action.typed.text):
+            wiped = Erased() if isinstance(action, Write) else replace(action, typed=Typed(""))
+            changed.append((_json(replace(event, action=wiped)), event.id))
+    if changed:
+        with _log(workspace) as log:
+            log.execute("PRAGMA secure_delete = ON")
+            log.executemany("UPDATE events SET body = ? WHERE id = ?", changed)
+    if index_file(workspace).exists():
+        # Copying an empty database over the index respects the locks of a running app, as deleting it would not.
+        with closing(sqlite3.connect(":memory:")) as empty, closing(sqlite3.connect(index_file(workspace))) as index:
+            empty.backup(index)
+    return len(changed)
+
+
+def _select(workspace: Workspace, condition: str, *values: object) -> list[Event]:
+    if not events_file(workspace).exists():
+        return []
+    with _log(workspace) as log:
+        rows = log.execute(f"SELECT id, body FROM events WHERE {condition} ORDER BY id", values)
+        return [replace(_decode(body), id=number) for number, body in rows]
+
+
+@contextmanager
+def _log(workspace: Workspace) -> Iterator[sqlite3.Connection]:
+    path = events_file(workspace)
+    path.parent.mkdir(exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as log, log:
+            (version,) = log.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise UserError(f"The reviews in {path} were written by a newer Turnmine. Upgrade to read them.")
+            if not version:
+                log.executescript(_SCHEMA)
+            yield log
+    except sqlite3.DatabaseError as error:
+        raise UserError(f"Cannot use the reviews in {path}: {error}. If the file is damaged, restore it.") from None
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,188 @@
+"""Published sessions with their reviews applied."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from turnmine.candidates import events as log
+from turnmine.candidates.events import Event
+from turnmine.candidates.published import publication, published_suppliers, read_published
+from turnmine.candidates.quotes import masked
+from turnmine.candidates.regrouping import Member, members_of, regroup
+from turnmine.core.candidate import Candidate, ReviewStatus, SessionLabel, Turn
+from turnmine.core.hashing import digest
+from turnmine.core.schema import Glossary
+from turnmine.core.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    candidate: Candidate
+    members: list[Member]  # as mined, with the dropped turns
+    events: list[Event]  # all that touch them
+    changed: frozenset[str]  # the turns that a run has changed under a review
+    texts: dict[int, str]  # by event, what was typed, less any word that has since been replaced
+    held_back: dict[tuple[str, str], str]  # by turn id and field, edits that lost such a word and so do not apply
+    typed: tuple[str, ...]  # the reviewers' text that is in the candidate
+
+    @property
+    def turn_ids(self) -> tuple[str, ...]:
+        return tuple(member.id for member in self.members)
+
+
+def read_candidates(workspace: Workspace, supplier: str | None = None) -> Iterator[Candidate]:
+    """Every session that may leave, with its reviews applied."""
+    for name in published_suppliers(workspace, supplier):
+        if events := log.read_events(workspace, name):
+            yield from _gated(workspace, name, events)
+        else:
+            yield from read_published(workspace, name)
+
+
+def apply_reviews(mined: Sequence[Candidate], events: Sequence[Event], glossary: Glossary | None) -> list[Reviewed]:
+    """Review the sessions, which must come with all that they were merged with."""
+    return [
+        _review(group, [event for event in events if _touches(event, group)], mined, glossary)
+        for group in regroup(mined, log.in_force(events))
+    ]
+
+
+def seen_in(candidate: Candidate) -> dict[str, str]:
+    """What a verdict vouches for: each turn as edited, and with the last of them the session's label."""
+    hashes = {member.id: member.content_hash for member in members_of(candidate)}
+    last = candidate.turns[-1].turn_id
+    return hashes | {last: digest(hashes[last], candidate.session_label)}
+
+
+def _gated(workspace: Workspace, supplier: str, events: Sequence[Event]) -> Iterator[Candidate]:
+    """The gate knows the raw log, so it stands here and not in the app, where its answer would be an oracle."""
+    is_leak, withheld = None, 0
+    for session in _sessions(workspace, supplier, events):
+        if isinstance(session, Candidate):
+            yield session
+            continue
+        if session.candidate.review_status == "withdrawn":
+            continue
+        if session.typed and is_leak is None:
+            from turnmine.core.run import Run
+            from turnmine.deid.gate import outgoing_gate
+
+            is_leak = outgoing_gate(Run.start(workspace, supplier))
+        if is_leak and any(map(is_leak, session.typed)):
+            withheld += 1
+        else:
+            yield session.candidate
+    if withheld:
+        print(f"Withheld {withheld} of {supplier}'s sessions: a reviewer typed a replaced value.", file=sys.stderr)
+
+
+def _sessions(workspace: Workspace, supplier: str, events: Sequence[Event]) -> Iterator[Candidate | Reviewed]:
+    """Sessions in their published order, except that merged ones wait until all their parts have been read."""
+    glossary = publication(workspace, supplier).glossary
+    on_turn: dict[str, list[Event]] = defaultdict(list)
+    for event in events:
+        for turn_id in event.turn_ids:
+            on_turn[turn_id].append(event)
+
+    def events_on(sessions: Iterable[Candidate]) -> list[Event]:
+        turns = (turn for session in sessions for turn in session.turns)
+        found = {event.id: event for turn in turns for event in on_turn.get(turn.turn_id, ())}
+        return [found[number] for number in sorted(found)]
+
+    merged: dict[str, Candidate] = {}
+    for candidate in read_published(workspace, supplier):
+        own = events_on([candidate])
+        if any(isinstance(event.action, log.Merge) for event in own):
+            merged |= dict.fromkeys((turn.turn_id for turn in candidate.turns), candidate)
+        else:
+            yield from apply_reviews([candidate], own, glossary) if own else [candidate]
+    while merged:
+        linked = [next(iter(merged.values()))]
+        for candidate in linked:  # grows as merges lead to further sessions
+            for turn in candidate.turns:
+                del merged[turn.turn_id]
+            found = (merged[i] for event in events_on([candidate]) for i in event.turn_ids if i in merged)
+            linked += {other.session_id: other for other in found if other not in linked}.values()
+        yield from apply_reviews(linked, events_on(linked), glossary)
+
+
+def _touches(event: Event, group: list[Member]) -> bool:
+    return any(member.id in event.turn_ids for member in group)
+
+
+def _review(group: list[Member], events: list[Event], mined: Sequence[Candidate], glossary: Glossary | None) -> Reviewed:
+    from turnmine.candidates.relinking import Edit, rebuild  # it brings in the SQL parser
+
+    live = log.in_force(events)
+    texts = _typed_texts(events, mined, group[0].source.pii_treatment)
+    edits = {member.id: Edit() for member in group}
+    held_back: dict[tuple[str, str], str] = {}
+    for event in live:
+        edit, action = edits.get(event.turn_ids[0], Edit()), event.action
+        if isinstance(action, log.Drop):
+            edit.dropped = action.dropped
+        elif isinstance(action, log.Relabel):
+            edit.label = action
+        elif isinstance(action, log.Write) and texts[event.id] == action.typed.text:
+            edit.texts[action.field] = action.typed.text
+            held_back.pop((event.turn_ids[0], action.field), None)
+        elif isinstance(action, log.Write):
+            edit.texts.pop(action.field, None)
+            held_back[event.turn_ids[0], action.field] = texts[event.id]
+
+    candidate = rebuild(group, edits, glossary)
+    typed = [text for turn in candidate.turns for text in edits[turn.turn_id].texts.values()]
+    if label := _reviewers_label(live, texts, candidate.turns):
+        candidate = replace(candidate, session_label=label)
+        typed.append(label.abandonment_reason or "")
+    status, changed = _status(candidate, group, live, {turn_id for turn_id, _ in held_back})
+    annotated = status == "accepted" and candidate.provenance == "bi_log"
+    provenance = "annotated_bi_session" if annotated else candidate.provenance
+    candidate = replace(candidate, review_status=status, provenance=provenance)
+    return Reviewed(candidate, group, events, frozenset(changed), texts, held_back, tuple(filter(None, typed)))
+
+
+def _typed_texts(events: Iterable[Event], mined: Sequence[Candidate], policy: str) -> dict[int, str]:
+    turns = {turn.turn_id: turn for candidate in mined for turn in candidate.turns}
+    texts = {}
+    for event in events:
+        if isinstance(action := event.action, log.Write | log.Goal | log.Reject):
+            # A new policy may cover the column that a reviewer's own literal is compared with.
+            is_sql = isinstance(action, log.Write) and action.field == "gold_sql"
+            texts[event.id] = masked(action.typed, turns, distrust_literals=is_sql and event.policy != policy)
+    return texts
+
+
+def _reviewers_label(live: list[Event], texts: Mapping[int, str], turns: Sequence[Turn]) -> SessionLabel | None:
+    """The latest label, unless it was given to a session that a split or a merge has since made into another."""
+    for event in reversed(live):
+        if isinstance(event.action, log.Split | log.Merge):
+            break
+        if isinstance(goal := event.action, log.Goal):
+            number = next((turn.turn for turn in turns if turn.turn_id == goal.reached_at), None)
+            return SessionLabel(goal.reached, number, texts[event.id] or None, "reviewer")
+    return None
+
+
+def _status(
+    candidate: Candidate, group: list[Member], live: list[Event], held_back: set[str]
+) -> tuple[ReviewStatus, set[str]]:
+    """The session's status, and the turns that are not what the reviewer saw."""
+    if any(isinstance(event.action, log.Flag) for event in live):
+        return "withdrawn", set()
+    if live and isinstance(live[-1].action, log.Accept | log.Reject):
+        seen, now = live[-1].seen, seen_in(candidate)
+        if list(seen.items()) == list(now.items()):
+            return "accepted" if isinstance(live[-1].action, log.Accept) else "rejected", set()
+        return "stale", {turn_id for turn_id in now if seen.get(turn_id) != now[turn_id]}
+    # Work in progress: the last event on each turn says which content the reviewer had in view.
+    mined = {member.id: member.content_hash for member in group}
+    last_seen: dict[str, str] = {}
+    for event in live:
+        last_seen = {} if isinstance(event.action, log.Accept | log.Reject) else last_seen | event.seen
+    changed = {turn_id for turn_id in mined if last_seen.get(turn_id, mined[turn_id]) != mined[turn_id]}
+    changed |= held_back & last_seen.keys()
+    return "stale" if changed else "pending", changed
