@@ -34,7 +34,9 @@ STATUSES = ["pending", "accepted", "rejected", "stale"]
     multiple=True,
     help="Only sessions with this review status; repeat it to allow several.",
 )
-@click.option("--min-turns", type=click.IntRange(1), default=2, show_default=True, metavar="N", help="Shortest session.")
+@click.option(
+    "--min-turns", type=click.IntRange(1), default=2, show_default=True, metavar="N", help="Shortest session."
+)
 @click.option("--max-turns", type=click.IntRange(1), metavar="N", help="Longest session.")
 @click.option("--mix", metavar="SHARES", help="Choose sessions for a mix of follow-ups: pivot=30,coreference=20.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="At most this many sessions.")
