@@ -1,0 +1,215 @@
+"""Finds every value, name and comment in a statement.
+
+The tokens say where they are, and the tree only what they are for: a literal that the tree does not place (sqlglot
+rewrites formats, paths and intervals, and drops their offsets) is still a span, with the role `unknown`.
+"""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import Token, TokenType
+
+from turnmine.core.spans import Form, NameKind, Origin, Output, Role, Span, Spans
+from turnmine.sql.lineage import LITERALS, Lineage
+from turnmine.sql.parse import Parsed, get_dialect
+from turnmine.sql.roles import EQUALITIES, PATTERNS, Context, context_of
+
+_STRINGS = ("STRING", "RAW_STRING", "NATIONAL_STRING", "BYTE_STRING", "HEREDOC_STRING", "UNICODE_STRING")
+FORMS: dict[TokenType, Form] = {
+    **{TokenType[name]: "string" for name in _STRINGS},
+    TokenType.NUMBER: "number",
+    TokenType.HEX_STRING: "bytes",
+    TokenType.BIT_STRING: "bytes",
+}
+NAME_TOKENS = frozenset({TokenType.VAR, TokenType.IDENTIFIER, TokenType.STAGE_PATH})
+_COMMENT_MARK = re.compile(r"--|/[*/]|#")
+_COLUMN_LIKE = re.compile(r"[A-Za-z0-9]*_\w+|id|ID|\w+[a-z](Id|ID)")
+_KINDS_BY_RANK: tuple[NameKind, ...] = ("key", "function", "column", "table", "schema", "alias")
+_TOKEN_TESTS: dict[TokenType, Role] = {
+    **dict.fromkeys((TokenType.EQ, TokenType.NEQ), "equal"),
+    **dict.fromkeys((TokenType.GT, TokenType.GTE, TokenType.LT, TokenType.LTE), "range"),
+    **dict.fromkeys((TokenType.LIKE, TokenType.ILIKE), "pattern"),
+}
+
+
+@dataclass(slots=True)
+class _Survey:
+    """What one walk over the trees finds."""
+
+    placed: dict[int, tuple[Form | None, Context]] = field(default_factory=dict)  # by the token's offset
+    unplaced: dict[str, Context] = field(default_factory=dict)  # by the literal's text
+    names: dict[str, NameKind] = field(default_factory=dict)
+    schemas: dict[str, str] = field(default_factory=dict)
+    outputs: tuple[Output, ...] = ()
+
+
+def spans_of(parsed: Parsed) -> Spans:
+    """Describe a statement, whether it parses or not. The trees are left as they are."""
+    if parsed.problem == "tokens":
+        return Spans(complete=False)
+    try:
+        survey = _survey(parsed)
+    except RecursionError:
+        survey = _Survey()
+    values, names = [], survey.names
+    functions = _builtin_functions(parsed.dialect)
+    for index, token in enumerate(parsed.tokens):
+        if token.token_type in FORMS or token.start in survey.placed:
+            if span := _span(parsed, index, survey):
+                values.append(span)
+        elif token.token_type in NAME_TOKENS and token.text not in names and token.text.upper() not in functions:
+            for part in token.text.split("."):  # BigQuery quotes a whole path as one token
+                names.setdefault(part, "unknown")
+    complete = parsed.problem is None or not _has_stray_quote(parsed.tokens)
+    comments = find_comments(parsed.text, parsed.tokens)
+    return Spans(tuple(values), comments, names, survey.schemas, survey.outputs, complete)
+
+
+def find_comments(text: str, tokens: list[Token]) -> tuple[tuple[int, int], ...]:
+    """Whatever lies between tokens and is not blank. Optimizer hints are comments too."""
+    if not _COMMENT_MARK.search(text):
+        return ()
+    comments, end = [], 0
+    for token in tokens:
+        if token.token_type is not TokenType.HINT:
+            if token.start > end + 1 and not text[end : token.start].isspace():
+                comments.append((end, token.start))
+            end = token.end + 1
+    if text[end:].strip():
+        comments.append((end, len(text)))
+    return tuple(comments)
+
+
+def _survey(parsed: Parsed) -> _Survey:
+    survey = _Survey()
+    literals, identifiers, ctes = [], [], []
+    for tree in parsed.trees:
+        for node in tree.walk():
+            if type(node) is exp.Identifier:
+                identifiers.append(node)
+            elif isinstance(node, LITERALS):
+                literals.append(node)
+            elif type(node) is exp.Table and node.db:
+                survey.schemas[node.name] = node.db
+            elif type(node) is exp.CTE:
+                ctes.append(node)
+            elif type(node) is exp.JSONPathKey:
+                survey.names.setdefault(node.name, "key")
+            elif type(node) is exp.Anonymous:
+                survey.names.setdefault(node.name, "function")
+    lineage = Lineage(ctes)
+    for literal in literals:
+        context = context_of(literal, lineage)
+        if (start := literal.meta_get("start")) is not None:
+            survey.placed[start] = ("date_part" if _is_date_part(literal) else None, context)
+        elif survey.unplaced.setdefault(literal.name, context) != context:
+            survey.unplaced[literal.name] = ("unknown", ())
+    _sort_identifiers(parsed, identifiers, survey, lineage)
+    if parsed.trees and isinstance(parsed.trees[-1], exp.Query):
+        survey.outputs = lineage.outputs(parsed.trees[-1])
+    return survey
+
+
+def _is_date_part(literal: exp.Expr) -> bool:
+    return isinstance(literal.parent, exp.DateFromParts | exp.TimestampFromParts) and literal.is_number
+
+
+def _sort_identifiers(parsed: Parsed, identifiers: list[exp.Identifier], survey: _Survey, lineage: Lineage) -> None:
+    names, suspects = survey.names, []
+    for identifier in identifiers:
+        if identifier.args.get("quoted") and _stands_for_value(identifier, parsed):
+            suspects.append(identifier)
+            continue
+        text, kind = identifier.this, _kind_of(identifier)
+        known = names.setdefault(text, kind)
+        if known != kind and _KINDS_BY_RANK.index(kind) > _KINDS_BY_RANK.index(known):
+            names[text] = kind
+    for suspect in suspects:
+        if suspect.this not in names and suspect.parent:
+            survey.placed[suspect.meta["start"]] = ("quoted_name", context_of(suspect.parent, lineage))
+
+
+def _kind_of(identifier: exp.Identifier) -> NameKind:
+    parent, position = identifier.parent, identifier.arg_key
+    if type(parent) is exp.Column:
+        return "column" if position in ("this", "table") else "schema"
+    if type(parent) is exp.Table:
+        return "table" if position == "this" else "schema"
+    if type(parent) is exp.Alias:
+        return "column" if parent.this.output_name == identifier.this else "alias"
+    if type(parent) is exp.TableAlias:
+        return "table" if parent.parent and parent.parent.name == identifier.this else "alias"
+    return "alias" if isinstance(parent, exp.PivotAlias | exp.Aliases | exp.Window) else "column"
+
+
+def _stands_for_value(identifier: exp.Identifier, parsed: Parsed) -> bool:
+    """People write `name = "Ada"` for `name = 'Ada'`. SQLite takes it so; the others log a failure."""
+    column, start = identifier.parent, identifier.meta_get("start")
+    if type(column) is not exp.Column or column.table or start is None or parsed.text[start] != '"':
+        return False
+    is_tested = isinstance(column.parent, (*EQUALITIES, *PATTERNS, exp.In)) and column.arg_key != "this"
+    return is_tested and (parsed.dialect == "sqlite" or not _COLUMN_LIKE.fullmatch(identifier.this))
+
+
+def _span(parsed: Parsed, index: int, survey: _Survey) -> Span | None:
+    token = parsed.tokens[index]
+    start, end, value = token.start, token.end + 1, token.text
+    form = FORMS.get(token.token_type)
+    special, context = survey.placed.get(start, (None, None))
+    if (form := special or form) is None:
+        return None  # Spark's `10L` is three tokens in one place
+    if form == "number":
+        if parsed.text.startswith(value, start):
+            end = start + len(value)
+        if context is None and _follows_bare_dot(parsed.text, start):
+            start, value = start - 1, f"0.{value}"
+    role, origins = context or _unplaced_context(parsed, index, value, survey)
+    return Span(start, end, value, form, role, origins)
+
+
+def _follows_bare_dot(text: str, start: int) -> bool:
+    return start > 1 and text[start - 1] == "." and not (text[start - 2].isalnum() or text[start - 2] in '_`"]')
+
+
+def _unplaced_context(parsed: Parsed, index: int, value: str, survey: _Survey) -> Context:
+    tokens = parsed.tokens
+    if not parsed.trees:
+        return _context_from_tokens(tokens[max(0, index - 2) : index])
+    if value in survey.unplaced:
+        return survey.unplaced[value]
+    if tokens[index].token_type is TokenType.NUMBER:
+        # BigQuery's `my-project-12.sales` and `logs.2026_03`: the digits are part of a name.
+        text, digits = parsed.text, value.rstrip(".")
+        if text[tokens[index].start - 1] in "-." and any(digits in name for name in survey.names):
+            return "structure", ()
+    elif survey.names.get(value) == "alias":
+        return "name", ()
+    elif any(survey.names.get(key) == "key" for key in (value, *re.findall(r"\w+", value))):
+        return "key", ()
+    return "unknown", ()
+
+
+def _context_from_tokens(before: list[Token]) -> Context:
+    """Without a tree, only `column = value` and `LIMIT n` are understood."""
+    if before and before[-1].token_type in (TokenType.LIMIT, TokenType.TOP, TokenType.GROUP_BY, TokenType.ORDER_BY):
+        return "structure", ()
+    if len(before) == 2 and before[0].token_type in NAME_TOKENS and (role := _TOKEN_TESTS.get(before[1].token_type)):
+        return role, (Origin(before[0].text),)
+    return "unknown", ()
+
+
+def _has_stray_quote(tokens: list[Token]) -> bool:
+    """In `'O'Neil' OR x = 'D'Arcy'` the quotes pair up, but the names fall outside them."""
+    return any(
+        FORMS.get(first.token_type) == "string" and second.start == first.end + 1 and second.text[:1].isalnum()
+        for first, second in pairwise(tokens)
+    )
+
+
+@cache
+def _builtin_functions(dialect: str) -> frozenset[str]:
+    parser = get_dialect(dialect).parser_class
+    return frozenset({*parser.FUNCTIONS, *parser.FUNCTION_PARSERS, *parser.NO_PAREN_FUNCTION_PARSERS})
