@@ -1,0 +1,34 @@
+"""Our own patterns for Presidio's registry. Every repeat is bounded, so none can backtrack badly.
+
+Presidio's e-mail recognizer fetches a list of domains and passes over company-internal ones, and its URL recognizer
+takes `a.name` for an address, so those two are replaced here.
+"""
+
+_STREET = (
+    "street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|pl|terrace|close|crescent|"
+    "square|sq|parkway|pkwy|highway|hwy|circle|trail|alley|gardens|grove|mews|plaza"
+)
+_NOT_A_STREET = r"(?!(?:of|by|per|in|on|for|to|the|an?|and|or|that|with|from|at|each|\w{3,20}[^s\W]s)\b)"
+_UNIT = r"(?:apt|apartment|suite|ste|flat|(?:p\.? ?o\.? ?)box)\.? ?#?\d{1,6}[a-z]?\b"
+_COMPANY = r"inc|ltd|llc|llp|plc|gmbh|corp|pty|bv|sarl"
+_NOT_A_COMPANY = r"(?!(?:of|by|per|in|on|for|to|the|an?|and|or|is|with|from|at|all|only|vs|about)\b)"
+
+PATTERNS = {
+    "EMAIL_ADDRESS": [
+        r"(?<![\w.+-])\w[\w.+'%-]{0,99}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}",
+        r"\b[\w.-]{1,64} ?[\[(]at[\])] ?[\w.-]{1,100}(?: ?[\[(]dot[\])] ?\w{1,20}){0,4}",
+    ],
+    "HANDLE": [r"(?<=(?<![\w@])@ ?)[^\W\d][\w.-]{0,62}\w", r"(?<=\b/?u/|/(?:users|home)/)[\w.-]{2,64}"],
+    "URL": [
+        r"\b(?:[a-z][a-z0-9]{1,9}://|www\.)[^\s'\"<>]{0,2000}[\w/]",
+        r"(?<![\w@.-])(?:[\w-]{1,63}\.){1,8}(?:com|org|net|io|co\.uk|edu|gov|internal)\b(?:/[^\s'\"<>]{0,2000}\w)?",
+    ],
+    "PHONE_NUMBER": [r"(?<![\w.,-])(?:\+ ?)?(?:\(\d{1,5}\)|\d{1,6})(?:[ .-]{0,2}\(\d{1,5}\)|[ .)-]{1,2}\d{2,8}){1,6}"],
+    "ADDRESS": [
+        rf"\b\d{{1,5}}[a-z]?,? (?:{_NOT_A_STREET}[\w.'-]{{1,30}} ){{1,3}}(?:{_STREET})\b(?!-| rate| date)",
+        rf"\b{_UNIT}",
+        r"\b[a-z]\d[a-z] \d[a-z]\d\b",  # a Canadian postcode
+    ],
+    "COMPANY": [rf"\b(?:{_NOT_A_COMPANY}[\w&'-]{{1,30}},? ){{1,2}}(?:{_COMPANY})\b(?! (?:tax|vat|accounts?)\b)"],
+    "CREDENTIAL": [r"(?<=\b(?:password|passwd|pwd|passcode|secret|token|api[ _]?key)(?: is | ?[:=] ?))[^\s]{4,200}"],
+}

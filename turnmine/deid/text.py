@@ -1,0 +1,159 @@
+"""De-identifies a question or a description, so that it stays readable and agrees with its SQL."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+
+from turnmine.deid.context import Context
+from turnmine.deid.entities import (
+    LONGEST_TEXT,
+    NAMES,
+    PERSON,
+    UNCHECKED,
+    UNKNOWN_WORD,
+    Finding,
+    Replacement,
+    Scrubbed,
+)
+from turnmine.deid.numbers import is_telephone_number, judge_dates, private_numbers
+from turnmine.deid.pseudonyms import in_case_of, is_pseudonym
+from turnmine.deid.roster import mentions
+from turnmine.deid.tokens import names_nobody, suspect_tokens, tokens_of
+from turnmine.deid.words import Word, is_given_name, is_ordinary, split_words, words_of
+
+REFERENCE, KNOWN_NAME = "REPLACED_VALUE", "KNOWN_NAME"
+
+_WITHIN_NAME = re.compile(r"\.? ?|-| & ")
+
+
+def scrub_text(
+    text: str, findings: Iterable[Finding], context: Context, settled: Iterable[Replacement] = ()
+) -> Scrubbed:
+    """Replace what was found, what the queries had replaced, and every word that nothing speaks for.
+
+    The surest judgements go first, and later ones see only what those left. `settled` are the caller's own.
+    """
+    findings = sorted(findings)
+    if len(text) > LONGEST_TEXT or any(finding.kind == UNCHECKED for finding in findings):
+        return Scrubbed(None)
+    sure = _joined(text, [*settled, *_references(text, context), *_matches(text, findings, context)], context)
+    judged = bytearray(len(text))
+    replacements = []
+    for stage in (sure, judge_dates(text, context), private_numbers(text, context)):
+        for replacement in stage:
+            if _claim(judged, replacement):
+                replacements.append(replacement)
+    replacements += _names(text, findings, context, judged)
+    changes = sorted(each for each in replacements if each.published != each.raw)
+    if not changes:
+        return Scrubbed(text)
+
+    from turnmine.deid.anonymizer import anonymize
+
+    return Scrubbed(anonymize(text, changes), tuple(changes))
+
+
+def _claim(judged: bytearray, replacement: Replacement) -> bool:
+    start, end = replacement.start, replacement.end
+    if is_free := 1 not in judged[start:end]:
+        judged[start:end] = b"\1" * (end - start)
+    return is_free
+
+
+def _references(text: str, context: Context) -> Iterator[Replacement]:
+    for words, published in context.references(text):
+        start, end = words[0].start, words[-1].end
+        raw = text[start:end]
+        yield Replacement(
+            start, end, REFERENCE, raw, in_case_of(raw, published) if is_pseudonym(published) else published
+        )
+
+
+def _matches(text: str, findings: Sequence[Finding], context: Context) -> Iterator[Replacement]:
+    """What patterns found. Only the very same value, kept in a query, overrules one."""
+    for finding in findings:
+        raw = text[finding.start : finding.end]
+        if finding.kind in NAMES or " ".join(words_of(raw)) in context.kept_phrases:
+            continue
+        published = context.pseudonyms.text(raw)
+        if finding.kind == "PHONE_NUMBER":
+            if not is_telephone_number(raw):
+                continue
+            published = context.replaced_endings.get(re.sub(r"\D", "", raw)[-7:], published)
+        yield Replacement(finding.start, finding.end, finding.kind, raw, published)
+
+
+def _joined(text: str, replacements: Sequence[Replacement], context: Context) -> list[Replacement]:
+    """Make one of those that overlap, so that nothing of either is left. Neighbours stay apart."""
+    groups: list[list[Replacement]] = []
+    end = 0
+    for replacement in sorted(replacements):
+        if replacement.start >= end:
+            groups.append([])
+        groups[-1].append(replacement)
+        end = max(end, replacement.end)
+    return [_union(text, group, context) for group in groups]
+
+
+def _union(text: str, group: Sequence[Replacement], context: Context) -> Replacement:
+    start, end = group[0].start, max(each.end for each in group)
+    raw = text[start:end]
+    changed = [each for each in group if each.published != each.raw] or group
+    # A reference lends its pseudonym to a street or a firm around it. An e-mail address has its own.
+    best = max(
+        changed, key=lambda each: (each.kind == REFERENCE and "@" not in raw, len(each.raw), each.kind == REFERENCE)
+    )
+    published = best.published if best.kind == REFERENCE or best.raw == raw else context.pseudonyms.text(raw)
+    return Replacement(start, end, best.kind, raw, published)
+
+
+def _names(text: str, findings: Sequence[Finding], context: Context, judged: bytearray) -> Iterator[Replacement]:
+    """Neighbouring words of a name get one pseudonym, as the whole value would in SQL."""
+    runs: list[Finding] = []
+    for token, kind in sorted(_named_tokens(text, findings, context).items()):
+        # A reference may have taken a part of a token: the `Quill` of `QuillAda`.
+        for free in re.finditer(b"\0+", judged[token.start : token.end]):
+            start, end = token.start + free.start(), token.start + free.end()
+            if runs and _WITHIN_NAME.fullmatch(text, runs[-1].end, start) and 1 not in judged[runs[-1].end : start]:
+                start = runs.pop().start
+            runs.append(Finding(start, end, kind))
+    for run in runs:
+        raw = text[run.start : run.end]
+        is_whole = not any(judged[max(run.start - 1, 0) : run.end + 1])
+        if is_whole or not all(map(is_ordinary, words_of(raw))):
+            yield Replacement(run.start, run.end, run.kind, raw, context.pseudonyms.word(raw))
+
+
+def _named_tokens(text: str, findings: Sequence[Finding], context: Context) -> dict[Word, str]:
+    tokens = tokens_of(text)
+    ends = [token.end for token in tokens]
+
+    def between(start: int, end: int) -> list[Word]:
+        return tokens[bisect_right(ends, start) : bisect_right(ends, end - 1) + 1]
+
+    named = {token: UNKNOWN_WORD for token in suspect_tokens(text, tokens) if not _is_shown(token, context)}
+    for finding in findings:
+        name = between(finding.start, finding.end)
+        if finding.kind in NAMES and not _is_overruled(name, finding.kind, context):
+            named |= {token: finding.kind for token in name if not is_pseudonym(token.text) or token in named}
+    for _, words in mentions(split_words(text), context.roster) if context.roster else ():
+        if " ".join(word.folded for word in words) not in context.kept_phrases:
+            named |= dict.fromkeys(between(words[0].start, words[-1].end), KNOWN_NAME)
+    return named
+
+
+def _is_shown(token: Word, context: Context) -> bool:
+    """Whether the published queries show this word in any case."""
+    return token.folded in context.vocabulary or all(
+        word in context.vocabulary or (is_ordinary(word) and "_" in token.text) for word in words_of(token.text)
+    )
+
+
+def _is_overruled(name: Sequence[Word], kind: str, context: Context) -> bool:
+    """'Atlas Pro' is no company if a query kept it, but a column called `mark` does not clear 'Mark'."""
+    if " ".join(word for token in name for word in words_of(token.text)) in context.kept_phrases:
+        return True
+    if kind == PERSON and any(token.text.istitle() and is_given_name(token.text) for token in name):
+        return False
+    shown = [_is_shown(token, context) for token in name]
+    return any(shown) and all(each or names_nobody(token.text) for each, token in zip(shown, name, strict=True))

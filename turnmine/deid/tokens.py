@@ -1,0 +1,95 @@
+"""The words of a sentence as a reader sees them, and which of them the lexicon cannot vouch for."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from turnmine.deid.words import (
+    Word,
+    fold,
+    is_jargon,
+    is_ordinary,
+    is_personal_name,
+    is_public,
+    is_unknown,
+    may_be_name,
+    split_words,
+)
+
+LONGEST_ACRONYM = 4
+LONGEST_PLACE = 4  # words
+
+_TOKEN = regex.compile(r"\w+(?:['’\u00ad\u200b-\u200d]\w+)*")
+_CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$", re.IGNORECASE)
+# 10k, 3rd, 1080p, Q2, B2B, FY2026, 2026Q2, Q226
+_MEASURE = re.compile(
+    r"\d{1,4}[a-z]{1,2}|[a-z]{1,2}\d{1,2}|[a-z]\d[a-z]|(?:[fc]y)?\d{2,4}[qhwm]\d\d?|(?:[qh]\d|[fc]y)+_?\d{2,4}"
+)
+
+
+def tokens_of(text: str) -> list[Word]:
+    """Unlike `split_words`, this keeps O'Hara, McAdam and ada_q42 whole. A possessive's ending is left off."""
+    tokens = []
+    for match in _TOKEN.finditer(text):
+        word = _CLITIC.sub("", match[0])
+        tokens.append(Word(match.start(), match.start() + len(word), word, fold(word)))
+    return tokens
+
+
+def is_acronym(token: Word) -> bool:
+    letters = token.text.removesuffix("s")
+    return letters.isascii() and letters.isalpha() and letters.isupper() and len(letters) <= LONGEST_ACRONYM
+
+
+def is_suspect(token: Word) -> bool:
+    """A name, a handle, a code, or any other word that nothing speaks for. Plain numbers are judged elsewhere."""
+    if token.folded.endswith("n't") or not is_unknown(token.text) or _MEASURE.fullmatch(token.folded):
+        return False
+    if is_acronym(token) or (len(token.text) <= 2 and token.text.isascii()):
+        return is_personal_name(token.text) and len(token.text) > 2
+    parts = split_words(token.text)
+    numbers = [part.text for part in parts if part.text.isdecimal()]
+    if len(numbers) > 1 or any(len(number) > 2 and not is_year(number) for number in numbers):
+        return True
+    return any(is_unknown(part.text) or may_be_name(part.text) for part in parts)
+
+
+def is_year(number: str) -> bool:
+    return len(number) == 4 and number.startswith(("19", "20"))
+
+
+def starts_sentence(text: str, token: Word) -> bool:
+    before = text[max(token.start - 8, 0) : token.start].rstrip(" \t\"'“‘([*-")
+    return not before or before[-1] in ".!?:\n"
+
+
+def in_public_phrases(tokens: Sequence[Word]) -> set[Word]:
+    """The tokens of names such as 'Costa Rica', whose single words could be anybody's."""
+    public = set()
+    for start in range(len(tokens)):
+        for end in range(start + 2, min(start + LONGEST_PLACE, len(tokens)) + 1):
+            if is_public(" ".join(token.folded for token in tokens[start:end])):
+                public.update(tokens[start:end])
+    return public
+
+
+def suspect_tokens(text: str, tokens: Sequence[Word]) -> Iterator[Word]:
+    """Words in no lexicon, and usual names that the writer gave a capital in mid-sentence."""
+    capitals = sum(token.text[0].isupper() and is_ordinary(token.text) for token in tokens)
+    capitals_mean_something = capitals <= len(tokens) / 2
+    suspects = [
+        token for token in tokens if is_suspect(token) or (capitals_mean_something and _is_written_as_name(text, token))
+    ]
+    public = in_public_phrases(tokens) if suspects else set()
+    return (token for token in suspects if token not in public)
+
+
+def _is_written_as_name(text: str, token: Word) -> bool:
+    word = token.text
+    return word.istitle() and may_be_name(word) and not (is_public(word) or starts_sentence(text, token))
+
+
+def names_nobody(word: str) -> bool:
+    """Jargon, a place, a number or a label such as Q2: the model often takes these for companies."""
+    return is_jargon(word) or is_public(word) or word.isdecimal() or bool(_MEASURE.fullmatch(fold(word)))

@@ -1,0 +1,169 @@
+"""What a word is, judged by a lexicon alone: plain English, jargon, a place, a personal name, or none of those.
+
+The questions here take a word in any letter case. `lexicon/NOTICE` says where the lists come from.
+"""
+
+import gzip
+import re
+import string
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import regex
+
+LEXICON = Path(__file__).parent / "lexicon" / "lexicon.json.gz"
+JARGON = LEXICON.with_name("jargon.txt")
+LONGEST_WORD = 40
+PREFIXES = ("un", "re", "non", "pre", "sub", "de", "multi", "mis", "co", "over", "under", "auto", "inter")
+SUFFIXES = ("s", "es", "d", "ed", "ing", "able", "ly", "ers", "ness")
+
+# A run of digits, a run of capitals, or a word with at most one capital. Scripts without case count as small letters.
+_WORD = regex.compile(r"\d+|(?:\p{Lu}\p{M}*+)+(?!\p{Ll})|[\p{Lu}\p{Lt}]?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+|\p{Lt}")
+_ASCII_WORD = re.compile(r"\d+|[A-Z]+(?:s(?![a-z])|(?![a-z]))|[A-Z]?[a-z]+")
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
+_STROKED = str.maketrans({"ø": "o", "đ": "d", "ł": "l", "ı": "i", "ð": "d", "æ": "ae", "œ": "oe", "’": "'"})
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    folded: str
+
+
+class _Lexicon(msgspec.Struct):
+    common: frozenset[str]  # these three are ordinary words, by how often they are met
+    plain: frozenset[str]
+    rare: frozenset[str]
+    names: frozenset[str]  # personal names that are no ordinary word
+    given: frozenset[str]  # usual given names, ordinary words among them
+    surnames: frozenset[str]  # usual surnames, likewise
+    public: frozenset[str]  # countries, states, large cities, peoples, languages, months and days
+    codes: frozenset[str]  # of countries, states and currencies, in capitals
+
+
+@cache
+def _lexicon() -> _Lexicon:
+    return msgspec.json.decode(gzip.decompress(LEXICON.read_bytes()), type=_Lexicon)
+
+
+@cache
+def _jargon() -> frozenset[str]:
+    lines = JARGON.read_text(encoding="utf-8").splitlines()
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+def fold(text: str) -> str:
+    """Without letter case or accents, so that 'Nguyễn' and 'NGUYEN' are the same."""
+    if text.isascii():
+        return text.lower()
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_STROKED)
+
+
+def split_words(text: str) -> list[Word]:
+    """The words and numbers of prose or of an identifier: `tmp_AdaQuill2` has tmp, Ada, Quill and 2."""
+    matches = _ASCII_WORD.finditer(text) if text.isascii() else _WORD.finditer(text)
+    return [Word(match.start(), match.end(), match[0], fold(match[0])) for match in matches]
+
+
+def words_of(text: str) -> list[str]:
+    return [word.folded for word in split_words(text)]
+
+
+def is_jargon(word: str) -> bool:
+    """A term of analytics, business or SQL, which is taken to name nobody."""
+    word = fold(word)
+    return word in _jargon() or (word.endswith("s") and word[:-1] in _jargon() and word not in _lexicon().names)
+
+
+def is_common(word: str) -> bool:
+    return fold(word) in _lexicon().common or is_jargon(word)
+
+
+def is_rare(word: str) -> bool:
+    """In the dictionary, but seldom met: the kind of word that companies take for a name."""
+    return fold(word) in _lexicon().rare and not is_jargon(word) and not _is_derived(fold(word))
+
+
+@lru_cache(maxsize=100_000)
+def is_ordinary(word: str) -> bool:
+    """English or jargon, and not chiefly a name. 'Mark' is ordinary and 'John' is not."""
+    word, lexicon = fold(word), _lexicon()
+    if is_common(word) or word in lexicon.plain or word in lexicon.rare or (len(word) == 1 and word.isascii()):
+        return True
+    return word not in lexicon.names and _is_derived(word)
+
+
+def _is_derived(word: str) -> bool:
+    """A common word with a prefix, a suffix or both, such as 'unbucketed'."""
+    stems = [word, *(word.removeprefix(prefix) for prefix in PREFIXES if word.startswith(prefix))]
+    stems += [stem.removesuffix(suffix) for stem in stems for suffix in SUFFIXES if stem.endswith(suffix)]
+    return any(len(stem) > 3 and stem != word and is_common(stem) for stem in stems)
+
+
+def is_public(phrase: str) -> bool:
+    """A country, state, large city, people, language, month or day; or, in capitals, a country or currency code."""
+    return phrase in _lexicon().codes or " ".join(words_of(phrase)) in _lexicon().public
+
+
+def is_personal_name(word: str) -> bool:
+    """A given name or a surname, and nothing else."""
+    word = fold(word)
+    return word in _lexicon().names and word not in _lexicon().public and not is_jargon(word)
+
+
+def is_given_name(word: str) -> bool:
+    """A usual given name, whatever else it may be: 'Will', 'Grace', 'Jordan'."""
+    return fold(word) in _lexicon().given
+
+
+def may_be_name(word: str) -> bool:
+    """A personal name, or an ordinary word that is a usual one too: 'Will', 'Banks'."""
+    usual = is_given_name(word) or fold(word) in _lexicon().surnames
+    return is_personal_name(word) or (usual and not is_jargon(word))
+
+
+@lru_cache(maxsize=100_000)
+def is_compound(word: str) -> bool:
+    """Common words run together, one of them jargon: 'customerid', but not 'Stonebridge'."""
+    word = fold(word)
+    if len(word) > LONGEST_WORD or word in _lexicon().names:
+        return False
+    has_jargon = {0: False}  # for each place where a run of whole words can end
+    for end in range(2, len(word) + 1):
+        for start in list(has_jargon):
+            part = word[start:end]
+            if part in ("id", "by", "of", "is") or (len(part) > 2 and is_common(part) and not is_given_name(part)):
+                has_jargon[end] = has_jargon.get(end, False) or has_jargon[start] or is_jargon(part)
+    return has_jargon.get(len(word), False)
+
+
+@lru_cache(maxsize=100_000)
+def is_typo(word: str) -> bool:
+    """One slip of the fingers away from a common word, and not a known name."""
+    word = fold(word)
+    if not 3 <= len(word) <= LONGEST_WORD or not word.isascii() or word in _lexicon().names:
+        return False
+    return any(is_common(meant) and not may_be_name(meant) for meant in _corrections(word))
+
+
+def _corrections(word: str) -> Iterator[str]:
+    """Short words are close to many names, so they are allowed fewer kinds of slip. First letters are seldom wrong."""
+    for place in range(1, len(word) + 1):
+        head, tail = word[:place], word[place:]
+        yield head + tail[1:2] + tail[:1] + tail[2:]
+        if tail[:1] == head[-1]:
+            yield head + tail[1:]
+        if len(word) >= 5:
+            yield from (head + letter + tail for letter in string.ascii_lowercase)
+        if len(word) >= 7 and len(tail) > 1:
+            yield from (head + letter + tail[1:] for letter in ("", *string.ascii_lowercase))
+
+
+def is_unknown(word: str) -> bool:
+    """Nothing speaks for this word: it is a name, or may be one."""
+    return not (word.isdecimal() or is_ordinary(word) or is_public(word) or is_compound(word) or is_typo(word))
