@@ -1,0 +1,121 @@
+"""From a session's queries to the tables that they imply."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sqlglot import exp
+
+from turnmine.core.schema import Snapshot
+from turnmine.release.synthetic.planting import Plot, Style, plant
+from turnmine.release.synthetic.solving import Solver
+from turnmine.release.synthetic.tables import Database, Layout
+from turnmine.sql.implied.demands import Demands, Field, Path
+from turnmine.sql.implied.kinds import Kind, kind_of_declared
+from turnmine.sql.implied.needs import work_out_needs
+from turnmine.sql.implied.reading import read_demands
+from turnmine.sql.implied.relations import Catalog, find_table
+from turnmine.sql.implied.typing import Domain, domain_by_name, infer_domains
+from turnmine.sql.portable.plain import tables_of
+
+MOST_OBSERVED_COLUMNS = 40  # of those that only other sessions read; all declared ones are kept
+
+_declared_kind = lru_cache(maxsize=1024)(kind_of_declared)
+
+
+@dataclass(frozen=True)
+class Parsed:
+    tree: exp.Expr  # from `plain_query`
+    dialect: str
+
+
+class KnownSchema:
+    """A snapshot, indexed once for all the sessions that use it."""
+
+    def __init__(self, snapshot: Snapshot | None) -> None:
+        self.declared = bool(snapshot and snapshot.source != "observed")
+        self._by_name: dict[str, dict[str, dict[str, str | None]]] = {}
+        for table in snapshot.tables if snapshot else ():
+            columns = {column.name.lower(): column.type for column in table.columns}
+            self._by_name.setdefault(table.name.lower().rpartition(".")[2], {})[table.name.lower()] = columns
+
+    def columns(self, table: str) -> dict[str, str | None]:
+        namesakes = self._by_name.get(table.rpartition(".")[2], {})
+        return namesakes.get(find_table(table, namesakes) or "", {})
+
+
+class Design:
+    """The tables of some queries, and what each query needs of their rows."""
+
+    def __init__(self, queries: Sequence[Parsed], schema: KnownSchema) -> None:
+        tables = _unify_table_names(query.tree for query in queries)
+        listed = {table: schema.columns(table) for table in tables}
+        complete = {table for table in tables if schema.declared and any(listed[table].values())}
+        catalog = Catalog(
+            columns={table: dict.fromkeys(listed[table] if table in complete else ()) for table in tables},
+            complete=complete,
+            hints={table: set(columns) for table, columns in listed.items()},
+        )
+        demands = [read_demands(query.tree, catalog) for query in queries]
+        if catalog.undecided:
+            catalog.guessing = True
+            demands = [read_demands(query.tree, catalog) for query in queries]
+        declared = {
+            Field(table, (name,)): kind
+            for table in tables
+            for name, type_name in listed[table].items()
+            if (kind := _declared_kind(type_name, queries[0].dialect))
+        }
+        domains = infer_domains(demands, declared)
+        self.needs = [work_out_needs(one, domains, query.dialect) for one, query in zip(demands, queries, strict=True)]
+        self._categories = {
+            needs.demands.fields[slot]
+            for needs in self.needs
+            for slot, variable in enumerate(needs.variable_of)
+            if variable in needs.keys
+        }
+        # A column that the session has no need of would be ambiguous, or hide an alias, if it had a name in use.
+        names = {name.name for query in queries for name in query.tree.find_all(exp.Identifier)}
+        self.layouts = {}
+        for table in tables:
+            others = [name for name in listed[table] if name not in names][:MOST_OBSERVED_COLUMNS]
+            columns = [*catalog.columns[table], *others] or ["id"]
+            self.layouts[table] = _layout(table, columns, domains, declared, demands)
+
+    def grow(self, planted: Iterable[int], solver: Solver, style: Style, seed: int) -> Database:
+        """A database with rows for the queries at these positions."""
+        plot = Plot(self._categories, seed)
+        for position in planted:
+            plant(plot, self.needs[position], solver.solve(self.needs[position]), style)
+        database = {}
+        for table, layout in self.layouts.items():
+            rows = plot.rows[table] or [{}]
+            plot.random.shuffle(rows)  # so that no query comes out sorted by luck
+            joined = {
+                needs.demands.fields[slot]
+                for needs in self.needs
+                for slot, variable in enumerate(needs.variable_of)
+                if needs.variable_of.count(variable) > 1
+            }
+            database[table] = layout.fill(rows, {path for name, path in self._categories - joined if name == table})
+        return database
+
+
+def _unify_table_names(trees: Iterable[exp.Expr]) -> list[str]:
+    """`orders` and `sales.orders` are one table, unless there is a `staging.orders` too."""
+    mentions = [table for tree in trees for table in tables_of(tree)]
+    names: list[str] = []
+    for name in sorted({table.name for table in mentions}, key=lambda name: (-len(name), name)):
+        if find_table(name, names) is None:
+            names.append(name)
+    for table in mentions:
+        table.this.set("this", find_table(table.name, names))
+    return sorted(names)
+
+
+def _layout(
+    table: str, columns: list[str], domains: dict[Field, Domain], declared: dict[Field, Kind], demands: list[Demands]
+) -> Layout:
+    paths: dict[Path, Domain] = {(name,): domain_by_name(name, declared.get(Field(table, (name,)))) for name in columns}
+    paths |= {field.path: domain for field, domain in domains.items() if field.table == table}
+    return Layout(table, paths, [field for one in demands for field in one.documents])

@@ -1,0 +1,106 @@
+"""Looks for databases on which a session's gold queries can be scored.
+
+One database for the whole session is tried first. A query that has no sure result there gets one of its own,
+planted more and more sparsely until it has.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from turnmine.release.answers import Answer
+from turnmine.release.execution import LONGEST_QUERY, Unanswered, answer
+from turnmine.release.synthetic.design import Design, KnownSchema, Parsed
+from turnmine.release.synthetic.planting import Style
+from turnmine.release.synthetic.solving import Solver
+from turnmine.release.synthetic.tables import Database
+from turnmine.release.synthetic.values import TODAY
+from turnmine.sql.portable.plain import plain_query
+from turnmine.sql.sandbox import QueryError, Sandbox
+
+_FALLBACKS = (
+    Style(),
+    Style(extremes=False),
+    Style(groups=False, extremes=False),
+    Style(groups=False, misses=False),
+)
+
+
+class Query(NamedTuple):
+    sql: str
+    dialect: str
+
+
+@dataclass(frozen=True)
+class Found:
+    """The database that a query is to run on, and its result there."""
+
+    database: Database
+    outcome: Answer | Unanswered
+
+
+class Searcher:
+    def __init__(self, sandbox: Sandbox, schema: KnownSchema) -> None:
+        self.sandbox, self.schema = sandbox, schema
+        self._solver = Solver(sandbox)
+
+    def search(self, queries: Sequence[Query]) -> dict[Query, Found]:
+        found, parsed = {}, {}
+        for query in dict.fromkeys(queries):
+            try:
+                parsed[query] = _parse(query)
+            except QueryError as error:
+                found[query] = Found({}, Unanswered.after(error))
+        design = _design(list(parsed.values()), self.schema)
+        shared = self._grow(design, range(len(parsed)), Style(), seed=0)
+        for position, query in enumerate(parsed):
+            found[query] = self._try(query, shared)
+            if _may_improve(found[query]):
+                attempts = self._alone(query, design, position, found[query])
+                found[query] = next((one for one in attempts if isinstance(one.outcome, Answer)), found[query])
+        return found
+
+    def _alone(self, query: Query, design: Design | None, position: int, shared: Found) -> Iterator[Found]:
+        if isinstance(shared.outcome, Unanswered) and shared.outcome.reason == "failed":
+            # The session's other queries, or the snapshot, may want other columns or types of the same tables.
+            design, position = _design([_parse(query)], KnownSchema(None)), 0
+        failures = 0
+        for seed, style in enumerate(_FALLBACKS, 1):
+            attempt = self._try(query, self._grow(design, [position], style, seed))
+            yield attempt
+            failures += isinstance(attempt.outcome, Unanswered) and attempt.outcome.reason in ("failed", "too_costly")
+            if failures > 1:
+                return
+
+    def _grow(self, design: Design | None, planted: Sequence[int], style: Style, seed: int) -> Database:
+        try:
+            return design.grow(planted, self._solver, style, seed) if design else {}
+        except _ODD_TREE:
+            return {}
+
+    def _try(self, query: Query, database: Database) -> Found:
+        return Found(database, answer(self.sandbox, database, *query))
+
+
+# What a tree of an unforeseen shape or depth raises. Its query then finds no tables, and is marked as failed.
+_ODD_TREE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def _parse(query: Query) -> Parsed:
+    if len(query.sql) > LONGEST_QUERY:
+        raise QueryError("too_large")
+    try:
+        return Parsed(plain_query(query.sql, query.dialect, TODAY), query.dialect)
+    except _ODD_TREE:
+        raise QueryError("untranslatable") from None
+
+
+def _design(queries: list[Parsed], schema: KnownSchema) -> Design | None:
+    try:
+        return Design(queries, schema)
+    except _ODD_TREE:
+        return None
+
+
+def _may_improve(found: Found) -> bool:
+    return isinstance(found.outcome, Unanswered) and found.outcome.reason in ("empty", "tied", "failed")

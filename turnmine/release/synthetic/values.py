@@ -1,0 +1,137 @@
+"""Made-up values: ordinary ones for any column, and ones that lie around the constants of a condition."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from itertools import chain, zip_longest
+from typing import Any
+
+from turnmine.sql.implied.kinds import MOMENTS, NUMBERS, Kind
+from turnmine.sql.implied.typing import Domain
+
+# What CURRENT_DATE means on every validation database. It is mid-month and mid-week, so "so far this month" has days.
+TODAY = datetime(2026, 11, 18, 12, tzinfo=UTC)
+
+Value = Any  # as JSON holds it
+
+_CYCLES = {"month": (1, 12), "quarter": (1, 4), "hour": (0, 24), "day": (1, 28), "year": (TODAY.year - 24, 25)}
+_MOMENT = re.compile(r"(1[89]\d\d|2[01]\d\d)(?:[-/]?(\d\d?)(?:[-/]?(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d))?.*)?)?)?%?")
+_NUMBER = re.compile(r"-?(\d{1,17}\.?\d*|\.\d+)")
+# The boundary comes first, then other months, then the days between.
+_DAYS = (0, 1, -1, *(sign * days for days in (*range(33, 400, 33), *range(2, 31)) for sign in (1, -1)))
+_YEARS_AGO = tuple(-365 * years - 9 for years in (2, 3, 5, 10, 20, 30, 45, 70))
+_STEPS = (0, *(sign * step for step in range(1, 40) for sign in (1, -1)))
+
+
+def ordinary(domain: Domain, index: int) -> Value:
+    """The value at `index` in a column's own series. Different indexes give different values where they can."""
+    salt = zlib.crc32(domain.name.encode())
+    if domain.kind in MOMENTS or domain.date_format:
+        return _written(TODAY - timedelta(days=10 + (index * 37 + salt % 29) % 997, minutes=index * 97 % 700), domain)
+    if domain.kind == "integer" and (cycle := _CYCLES.get(domain.name.rpartition("_")[2])):
+        return cycle[0] + (-1 - index) % cycle[1]
+    if domain.kind in NUMBERS:
+        number = 40 + (index * 3571 + salt) % 9973
+        return number if domain.kind == "integer" else number / 4  # quarters add up exactly, in any order
+    if domain.kind == "boolean":
+        return index % 3 != 1
+    if domain.kind == "time":
+        return f"{TODAY + timedelta(minutes=index * 97):%H:%M:%S}"
+    return f"{domain.name}_{index + 1}"
+
+
+def extreme(domain: Domain, index: int, *, high: bool) -> Value:
+    """A value beyond all the ordinary ones, which changes a MIN, a MAX or a top ten if its row gets in."""
+    if domain.kind in MOMENTS or domain.date_format:
+        return _written(TODAY - timedelta(days=1 + index % 9 if high else 1010 + index, minutes=index % 700), domain)
+    if domain.kind in NUMBERS and domain.name.rpartition("_")[2] not in _CYCLES:
+        number = 100_000 + index * 7 if high else 1 + index % 39
+        return number if domain.kind == "integer" else number / 4
+    return ordinary(domain, index)
+
+
+@lru_cache(maxsize=4096)
+def candidates(domain: Domain, constants: tuple[str, ...]) -> tuple[Value, ...]:
+    """Values to try against conditions with these constants, those nearest to a constant first and NULL last."""
+    constants = constants[:60]
+    moments = [moment for constant in constants if (moment := _moment(constant))]
+    numbers = [float(constant) for constant in constants if _NUMBER.fullmatch(constant)]
+    values: list[Value]
+    if domain.kind in MOMENTS or domain.date_format:
+        values = [_written(moment, domain) for moment in _around_moments(moments or [TODAY], domain.kind)]
+    elif domain.kind in NUMBERS:
+        values = [*_around_numbers(numbers, domain.kind), *_moments_as_numbers(moments)]
+    elif domain.kind == "text":
+        values = [*_around_texts(constants), *_moments_as_texts(moments), *(f"{n + 1:g}" for n in numbers)]
+    else:
+        values = [constant for constant in constants if domain.kind == "time" and constant[2:3] == ":"]
+    return tuple(dict.fromkeys([*values, *(ordinary(domain, index) for index in range(30)), None]))
+
+
+def _written(moment: datetime, domain: Domain) -> Value:
+    if domain.date_format and domain.kind not in MOMENTS:
+        text = moment.strftime(re.sub(r"%-|%(?=\wstrict)", "%", domain.date_format).replace("strict", ""))
+        return text if domain.kind == "text" else int(text) if text.isdigit() else None
+    return moment.isoformat(" ")[: 10 if domain.kind == "date" else 19]
+
+
+def _moment(constant: str) -> datetime | None:
+    if match := _MOMENT.fullmatch(constant):
+        year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
+        with suppress(ValueError):
+            return datetime(year, month or 1, day or 1, hour, minute, second, tzinfo=UTC)
+    return None
+
+
+def _around_moments(moments: Sequence[datetime], kind: Kind) -> Iterator[datetime]:
+    anchors = moments[:6]
+    yield from moments
+    for days in (*_DAYS, *_YEARS_AGO):
+        yield from (anchor + timedelta(days=days) for anchor in anchors)
+        if kind == "timestamp":  # another time of day, as `<= '2026-03-31'` and `< '2026-04-01'` differ in it
+            yield from (anchor + timedelta(days=days, minutes=(days * 317 - 61) % 1440) for anchor in anchors)
+    if kind == "timestamp":
+        yield from (anchor + timedelta(minutes=minutes) for anchor in anchors for minutes in range(-59, 700, 29))
+
+
+def _around_numbers(numbers: Sequence[float], kind: Kind) -> Iterator[Value]:
+    anchors = numbers[:6] or [1.0]
+    fine = kind == "real" and any(not number.is_integer() or 0 < abs(number) <= 1 for number in anchors)
+    near = (anchor + step / (256 if fine else 1) for step in _STEPS for anchor in anchors)
+    products = (one * other + step for one in anchors[:3] for other in anchors[:3] for step in (0, 1))
+    far = (digit * 10.0**power for power in range(-2, 13) for digit in (1, 3))
+    for number in chain(numbers, near, products, far, (0.0, -1.0, -50.0)):
+        if abs(number) < 1e17:
+            yield int(number) if kind == "integer" else number
+
+
+def _moments_as_numbers(moments: Sequence[datetime]) -> Iterator[int]:
+    for moment in (anchor + timedelta(days=days) for days in (0, 1, -1, 9, -9, 40, -40) for anchor in moments[:3]):
+        yield int(f"{moment:%Y%m%d}")
+        yield from (int(moment.timestamp()) * scale for scale in (1, 1000, 1_000_000))
+
+
+def _moments_as_texts(moments: Sequence[datetime]) -> Iterator[str]:
+    for moment in (anchor + timedelta(days=days) for days in (0, 1, -1, 9, -9, 40, -40) for anchor in moments[:3]):
+        yield from (f"{moment:%Y-%m-%d}", f"{moment:%Y%m%d}")
+
+
+def _around_texts(constants: Sequence[str]) -> Iterator[str]:
+    """Each constant as it is, then as a LIKE pattern or regular expression would match it, then altered."""
+    texts = [constant for constant in constants if "\0" not in constant]
+    yield from (text.replace("%", "") for text in texts)
+    variants = [_variants(text) for text in texts[:12]]
+    yield from filter(None, chain.from_iterable(zip_longest(*variants)))
+    yield " ".join(text.replace("%", "") for text in texts)
+    yield ""
+
+
+def _variants(text: str) -> list[str]:
+    if "%" in text:
+        return [text.replace("%", f" {number} ").strip() for number in range(1, 30)]
+    matched = re.sub(r"\\d|\[0-9\]", "1", text.partition("|")[0])
+    matched = re.sub(r"\(\?\w*[:)]|\\[bs]|\{[\d,]+\}|\.[*+]|[\^$()*+?\\]|(?<=\[.)[^]]*\]|\[", "", matched)
+    return [f"{text} 2", f"a {text}", text[:-1], matched, f"{text} 3", f"a {text} 2", f"a{text}b{text}c"]

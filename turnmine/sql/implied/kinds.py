@@ -1,0 +1,120 @@
+"""The kind of value that an expression gives, as far as it can be told from the expression itself."""
+
+import re
+from collections.abc import Callable
+from typing import Literal
+
+from sqlglot import exp
+
+Kind = Literal["text", "integer", "real", "boolean", "date", "timestamp", "time", "json"]
+NUMBERS = ("integer", "real")
+MOMENTS = ("date", "timestamp")
+ColumnKinds = Callable[[exp.Column], Kind | None]
+
+_ISO_MOMENT = re.compile(r"\d{4}-\d\d?-\d\d?([ T]\d\d?:\d\d.*)?")
+_CLOCK = re.compile(r"\d\d:\d\d(:\d\d)?")
+
+# Expressions that give one of their arguments.
+_PASSING = (
+    *(exp.Paren, exp.Alias, exp.Window, exp.Filter, exp.Ordered, exp.Order, exp.IgnoreNulls, exp.Nullif, exp.Any),
+    *(exp.All, exp.Min, exp.Max, exp.AnyValue, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.ArgMax),
+    *(exp.ArgMin, exp.AtTimeZone, exp.Collate),
+)
+_CHOOSING = (exp.Coalesce, exp.Greatest, exp.Least, exp.Distinct)
+ARITHMETIC = (
+    *(exp.Mul, exp.Div, exp.Mod, exp.IntDiv, exp.Neg, exp.Pow, exp.SafeDivide, exp.Abs, exp.Round, exp.Floor),
+    *(exp.Ceil, exp.Sqrt, exp.Ln, exp.Log, exp.Exp, exp.Sign, exp.Sin, exp.Cos, exp.Radians, exp.Sum, exp.Avg),
+    *(exp.Median, exp.Stddev, exp.StddevPop, exp.StddevSamp, exp.Variance, exp.VariancePop, exp.Corr),
+    *(exp.ApproxQuantile, exp.Quantile, exp.PercentileCont, exp.Trunc),
+)
+DATE_PARTS = (
+    *(exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day, exp.DayOfWeek, exp.DayOfWeekIso, exp.DayOfMonth),
+    *(exp.DayOfYear, exp.WeekOfYear, exp.Hour, exp.Minute, exp.TimeToUnix),
+)
+DATE_DIFFERENCES = (exp.DateDiff, exp.TimestampDiff, exp.DatetimeDiff, exp.TsOrDsDiff, exp.MonthsBetween)
+DATE_SHIFTS = (
+    *(exp.DateAdd, exp.DateSub, exp.TsOrDsAdd, exp.DateTrunc, exp.TimestampTrunc, exp.DatetimeTrunc, exp.LastDay),
+    *(exp.TimestampAdd, exp.TimestampSub, exp.DatetimeAdd, exp.DatetimeSub, exp.AddMonths, exp.TimeAdd),
+)
+TO_MOMENT = (
+    *(exp.Date, exp.TsOrDsToDate, exp.TsOrDsToTimestamp, exp.TsOrDsToDatetime, exp.Timestamp, exp.Datetime),
+    *(exp.TimeStrToTime, exp.StrToDate, exp.StrToTime, exp.ParseDatetime),
+)
+TEXT_FUNCTIONS = (
+    *(exp.Lower, exp.Upper, exp.Trim, exp.Substring, exp.Left, exp.Right, exp.Replace, exp.SplitPart, exp.Initcap),
+    *(exp.RegexpExtract, exp.RegexpReplace, exp.Pad, exp.Concat, exp.DPipe, exp.ConcatWs),
+)
+_RESULTS: dict[Kind, tuple[type[exp.Expr], ...]] = {
+    "real": ARITHMETIC,
+    "integer": (*DATE_PARTS, *DATE_DIFFERENCES, exp.Extract, exp.Count, exp.CountIf, exp.Length, exp.StrPosition),
+    "timestamp": (exp.CurrentTimestamp, exp.UnixToTime, exp.ConvertTimezone),
+    "date": (*DATE_SHIFTS, *TO_MOMENT, exp.CurrentDate, exp.DateFromParts),
+    "text": (*TEXT_FUNCTIONS, exp.TimeToStr, exp.ToChar, exp.JSONExtractScalar, exp.National, exp.Chr),
+    "boolean": (exp.Boolean,),
+}
+_RESULT = {node: kind for kind, nodes in _RESULTS.items() for node in nodes}
+
+
+def sources_of(node: exp.Expr) -> list[exp.Expr]:
+    """The expressions whose value `node` may give unchanged: itself, unless it only chooses among others."""
+    if isinstance(node, _PASSING):
+        choices = [node.this]
+    elif isinstance(node, _CHOOSING):
+        choices = [node.this, *node.expressions]
+    elif isinstance(node, exp.Case):
+        choices = [*node.args["ifs"], node.args.get("default")]
+    elif isinstance(node, exp.If):
+        choices = [node.args.get("true"), node.args.get("false")]
+    else:
+        return [node]
+    return [source for choice in choices if isinstance(choice, exp.Expr) for source in sources_of(choice)]
+
+
+def kind_of(node: exp.Expr, columns: ColumnKinds) -> Kind | None:
+    return next((kind for source in sources_of(node) if (kind := _own_kind(source, columns))), None)
+
+
+def _own_kind(node: exp.Expr, columns: ColumnKinds) -> Kind | None:
+    if isinstance(node, exp.Column):
+        return columns(node)
+    if isinstance(node, exp.Literal):
+        return _literal_kind(node)
+    if isinstance(node, exp.Cast):
+        return kind_of_type(node.to)
+    if isinstance(node, exp.Add | exp.Sub):
+        left, right = kind_of(node.this, columns), kind_of(node.expression, columns)
+        if left in MOMENTS and right in MOMENTS:
+            return "integer"
+        if isinstance(node.expression, exp.Interval):
+            return "timestamp"
+        return "text" if right == "text" else left or (right if right not in NUMBERS else None)
+    return "boolean" if isinstance(node, exp.Predicate | exp.Connector | exp.Not) else _RESULT.get(type(node))
+
+
+def _literal_kind(literal: exp.Literal) -> Kind:
+    if not literal.is_string:
+        return "integer" if literal.name.isdigit() else "real"
+    if moment := _ISO_MOMENT.fullmatch(literal.name):
+        return "timestamp" if moment[1] else "date"
+    return "time" if _CLOCK.fullmatch(literal.name) else "text"
+
+
+def kind_of_type(declared: exp.DataType) -> Kind | None:
+    name = declared.this.name if isinstance(declared.this, exp.DType) else ""
+    if declared.this in exp.DataType.TEXT_TYPES or name == "UUID":
+        return "text"
+    if name in ("BOOLEAN", "DATE", "TIME"):
+        return "boolean" if name == "BOOLEAN" else "date" if name == "DATE" else "time"
+    if declared.this in exp.DataType.INTEGER_TYPES:
+        return "integer"
+    if declared.this in exp.DataType.REAL_TYPES:
+        return "integer" if [size.name for size in declared.expressions][1:] == ["0"] else "real"
+    return "timestamp" if declared.this in exp.DataType.TEMPORAL_TYPES else None
+
+
+def kind_of_declared(declared: str | None, dialect: str) -> Kind | None:
+    """None for a nested or unknown type, whose shape is then taken from its use."""
+    try:
+        return kind_of_type(exp.DataType.build(declared, dialect=dialect)) if declared else None
+    except Exception:  # a type that sqlglot has never heard of
+        return None

@@ -1,0 +1,273 @@
+"""Reads a query into its demands, with no schema needed."""
+
+from sqlglot import exp
+
+from turnmine.sql.implied.demands import ELEMENT, Demands, Path, unknown
+from turnmine.sql.implied.relations import BaseTable, Catalog, Elements, Relation, Scope, Stacked
+from turnmine.sql.portable.plain import JSON_READS, exploded, json_steps, row_limit
+
+# Each mention of a CTE is read afresh, as a self-join wants different rows on each side. That can double at every
+# level, and so can inlined aliases: past these sizes, readings are shared and terms are given up.
+MOST_MENTIONS = 24
+LARGEST_TERM = 250
+
+
+def read_demands(query: exp.Expr, catalog: Catalog) -> Demands:
+    reader = _Reader(catalog)
+    reader.query(query, Scope())
+    return reader.demands
+
+
+class _Reader:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.demands = Demands()
+        self.read_ctes: dict[int, Relation] = {}
+
+    def query(self, node: exp.Expr, parent: Scope) -> Relation:
+        scope = Scope(parent)
+        if with_ := node.args.get("with_"):
+            for cte in with_.expressions:
+                recursion = {cte.alias: None} if isinstance(cte.this.unnest(), exp.Union) else {}
+                scope.ctes[cte.alias] = (cte, Scope(parent, recursion | scope.ctes))
+        if isinstance(node, exp.Subquery):
+            return self.query(node.this, scope)
+        if isinstance(node, exp.SetOperation):
+            return self._set_operation(node, scope)
+        if isinstance(node, exp.Select):
+            return self._select(node, scope)
+        return Relation()
+
+    def _set_operation(self, node: exp.SetOperation, scope: Scope) -> Relation:
+        first = self.query(node.this, scope)
+        start = len(self.demands.mentions)
+        second = self.query(node.expression, scope)
+        if isinstance(node, exp.Except):
+            self.demands.excluded.update(range(start, len(self.demands.mentions)))
+        pairs = zip(first.outputs, second.outputs, strict=False)
+        matches = [exp.EQ(this=left.copy(), expression=right.copy()) for (_, left), (_, right) in pairs]
+        self.demands.terms += matches
+        if not isinstance(node, exp.Union):
+            self.demands.conditions += matches
+        self.demands.limit = max(self.demands.limit, row_limit(node) if node.args.get("order") else 0)
+        return Stacked(first, second, self.demands)
+
+    def _select(self, node: exp.Select, scope: Scope) -> Relation:
+        joins = node.args.get("joins") or []
+        if from_ := node.args.get("from_"):
+            self._add_source(from_.this, scope)
+        self._join(joins, scope)
+        for lateral in node.args.get("laterals") or []:
+            self._add_source(lateral, scope)
+        result = self._outputs(node, scope)
+        for clause in ("where", "having", "qualify"):
+            if condition := node.args.get(clause):
+                self.demands.conditions.append(self._term(condition.this, scope))
+        for window in node.args.get("windows") or []:
+            self._term(window, scope)
+        self._group(node, result, scope)
+        if order := node.args.get("order"):
+            self.demands.sorts += [self._output_or_term(key.this, result, scope) for key in order.expressions]
+            self.demands.limit = max(self.demands.limit, row_limit(node))
+            self.demands.ascending |= bool(row_limit(node)) and not order.expressions[0].args.get("desc")
+        return result
+
+    def _outputs(self, node: exp.Select, scope: Scope) -> Relation:
+        result = Relation()
+        for output in node.expressions:
+            if not output.is_star or isinstance(output, exp.Subquery):
+                term = self._term(output.unalias(), scope)
+                result.outputs.append((output.alias_or_name, term))
+                if output.alias:
+                    scope.aliases[output.alias] = term
+                continue
+            source = scope.source(output.text("table"))
+            result.stars += [source] if source else scope.sources.values()
+            for column in output.find_all(exp.Column):  # those under EXCEPT and REPLACE
+                if not column.is_star:
+                    self._term(column, scope)
+        return result
+
+    def _group(self, node: exp.Select, result: Relation, scope: Scope) -> None:
+        group, distinct = node.args.get("group"), node.args.get("distinct")
+        if distinct and (on := distinct.args.get("on")):
+            self.demands.keys.append(self._term(on, scope))
+        elif distinct or (group and group.args.get("all")):
+            self.demands.keys += [term for _, term in result.outputs if not term.find(exp.AggFunc)]
+        for key in group.iter_expressions() if group else ():
+            self.demands.keys.append(self._output_or_term(key, result, scope))
+
+    def _output_or_term(self, node: exp.Expr, result: Relation, scope: Scope) -> exp.Expr:
+        if node.is_int and 0 < int(node.to_py()) <= len(result.outputs):
+            return result.outputs[int(node.to_py()) - 1][1]
+        if isinstance(node, exp.Column) and not node.table and node.name in scope.aliases:
+            return scope.aliases[node.name]
+        return self._term(node, scope)
+
+    def _join(self, joins: list[exp.Join], scope: Scope) -> None:
+        for join in joins:
+            earlier = Scope(sources=dict(scope.sources))
+            start = len(self.demands.mentions)
+            source = self._add_source(join.this, scope)
+            added = range(start, len(self.demands.mentions))
+            if join.kind == "ANTI":
+                self.demands.excluded.update(added)
+            if join.side in ("LEFT", "FULL"):
+                self.demands.outer.update(added)
+            for name in [key.name for key in join.args.get("using") or []]:
+                match = exp.EQ(this=earlier.column(name, self.catalog), expression=source.column(name))
+                self.demands.terms.append(match)
+                self.demands.conditions.append(match)
+            if on := join.args.get("on"):
+                self.demands.conditions.append(self._term(on, scope))
+
+    def _add_source(self, node: exp.Expr, scope: Scope) -> Relation:
+        if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table):  # a join in parentheses
+            return self._add_source(node.this, scope)
+        source = self._source(node, scope)
+        name = node.alias or node.name
+        if (names := node.alias_column_names) and not exploded(node):
+            terms = [term for _, term in source.outputs] + [unknown() for _ in names]
+            source = Relation(zip(names, terms, strict=False), source.stars)
+        for pivot in node.args.get("pivots") or []:
+            source = self._pivot(pivot, Scope(sources={name: source}))
+            name = pivot.alias or name
+        scope.sources[name or f"#{len(scope.sources)}"] = source
+        self._join(node.args.get("joins") or [], scope)
+        return source
+
+    def _source(self, node: exp.Expr, scope: Scope) -> Relation:
+        if array := exploded(node):
+            return self._elements(node, self._term(array, scope))
+        if isinstance(node, exp.Lateral) and isinstance(node.this, exp.Query):
+            return self.query(node.this, scope)
+        if isinstance(node, exp.Subquery):
+            return self.query(node.this, Scope(scope.parent, scope.ctes))
+        if not (isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier)):
+            if isinstance(node.this, exp.Func):
+                self._term(node.this, scope)
+            return Relation([(name, unknown()) for name in (node.alias, "value")])
+        for around in scope.outwards():
+            if node.name in around.ctes:
+                definition = around.ctes[node.name]
+                return self._cte(*definition) if definition else Relation()
+        return BaseTable(node.name, self.catalog, self.demands)
+
+    def _cte(self, cte: exp.CTE, scope: Scope) -> Relation:
+        if id(cte) not in self.read_ctes or 0 < len(self.demands.mentions) < MOST_MENTIONS:
+            result = self.query(cte.this, scope)
+            if names := cte.alias_column_names:
+                result = Relation(zip(names, [term for _, term in result.outputs], strict=False), result.stars)
+            self.read_ctes[id(cte)] = result
+        return self.read_ctes[id(cte)]
+
+    def _elements(self, node: exp.Expr, array: exp.Expr) -> Relation:
+        names = node.alias_column_names or [node.alias]
+        is_flatten = names[-1] == "this"
+        element = self.demands.inside(array, (ELEMENT,), as_json=is_flatten) or unknown()
+        if is_flatten:
+            return Relation([(name, element if name == "value" else unknown()) for name in names])
+        if not names[0]:
+            return Elements(element, self.demands)
+        position = node.args.get("offset")
+        extras = names[1:] + ([position.name] if isinstance(position, exp.Expr) else [])
+        return Relation([(names[0], element), *((name, unknown()) for name in extras)])
+
+    def _pivot(self, pivot: exp.Pivot, scope: Scope) -> Relation:
+        if pivot.unpivot:
+            stacked = [self._term(column.unalias(), scope) for field in pivot.fields for column in field.expressions]
+            self.demands.terms += [exp.EQ(this=stacked[0].copy(), expression=term.copy()) for term in stacked[1:]]
+            outputs = [(value.name, stacked[0]) for value in pivot.expressions]
+            return Relation(outputs + [(field.name, unknown()) for field in pivot.fields], scope.sources.values())
+        measures = [self._term(measure.unalias(), scope) for measure in pivot.expressions]
+        for field in pivot.fields:
+            values = [value.unalias().copy() for value in field.expressions if value.unalias().find(exp.Literal)]
+            spread = self._term(exp.In(this=field.this.copy(), expressions=values) if values else field.this, scope)
+            self.demands.conditions += [spread] if values else []
+        names = [name.name for name in pivot.args.get("columns") or []] + pivot.alias_column_names
+        return Relation([(name, measures[0]) for name in names], scope.sources.values())
+
+    def _term(self, node: exp.Expr, scope: Scope) -> exp.Expr:
+        term = self._resolved(node, scope)
+        self.demands.terms.append(term)
+        return term if sum(1 for _ in term.walk()) <= LARGEST_TERM or _is_chain(term) else unknown()
+
+    def _resolved(self, node: exp.Expr, scope: Scope) -> exp.Expr:
+        if isinstance(node, exp.Column):
+            return self._column(node, scope)
+        if isinstance(node, exp.Query | exp.Exists):
+            return self._subquery(node, scope)
+        if isinstance(node, exp.Lambda):
+            return unknown()
+        if isinstance(node, exp.DataType | exp.Literal | exp.JSONPath):
+            return node.copy()
+        term = type(node)(**{name: self._argument(value, scope) for name, value in node.args.items()})
+        return self._nested(term) or term
+
+    def _argument(self, value: object, scope: Scope) -> object:
+        if isinstance(value, list):
+            return [self._argument(item, scope) for item in value]
+        return self._resolved(value, scope) if isinstance(value, exp.Expr) else value
+
+    def _nested(self, term: exp.Expr) -> exp.Expr | None:
+        """A step into a nested value, as a slot of its own."""
+        if isinstance(term, JSON_READS):
+            return self.demands.inside(term.this, json_steps(term, ELEMENT), as_json=True) or unknown()
+        if isinstance(term, exp.Dot) and isinstance(term.expression, exp.Identifier):
+            return self.demands.inside(term.this, (term.name,))
+        if isinstance(term, exp.Bracket) and term.expressions:
+            key = term.expressions[0]
+            return self.demands.inside(term.this, (key.name.lower() if key.is_string else ELEMENT,))
+        return self._membership(term)
+
+    def _membership(self, term: exp.Expr) -> exp.Expr | None:
+        """A test against a subquery or an array, as a test against one of its members."""
+        if isinstance(term, exp.In) and (rows := term.args.get("query")):
+            return exp.EQ(this=term.this, expression=rows)
+        if isinstance(term, exp.In) and (array := term.args.get("unnest")):
+            element = self.demands.inside(array.expressions[0], (ELEMENT,))
+            return element and exp.EQ(this=term.this, expression=element)
+        if isinstance(term, exp.ArrayContains):
+            element = self.demands.inside(term.this, (ELEMENT,))
+            return element and exp.EQ(this=element, expression=term.expression)
+        if isinstance(term, exp.Any) and isinstance(term.this, exp.Paren):
+            return self.demands.inside(term.this, (ELEMENT,))
+        if isinstance(term, exp.ArraySize | exp.ArrayToString | exp.Explode):
+            return self.demands.inside(term.this, (ELEMENT,)) and unknown()
+        return None
+
+    def _column(self, node: exp.Column, scope: Scope) -> exp.Expr:
+        if node.is_star:
+            return unknown()
+        parts: Path = tuple(part.name for part in node.parts)
+        if len(parts) > 1 and (source := scope.source(parts[0])) and not source.has(parts[0]):
+            term, steps = source.column(parts[1]), parts[2:]
+        elif len(parts) == 2 and source:
+            term, steps = self._qualified_or_nested(source, parts)
+        else:
+            aggregated = isinstance(node.find_ancestor(exp.AggFunc, exp.Where, exp.Window), exp.AggFunc | exp.Where)
+            windowed = aggregated and node.find_ancestor(exp.Window)
+            term, steps = scope.column(parts[0], self.catalog, aggregated=aggregated and not windowed), parts[1:]
+        return (self.demands.inside(term, steps) or unknown()) if steps else term
+
+    def _qualified_or_nested(self, source: Relation, parts: Path) -> tuple[exp.Expr, Path]:
+        """`a.b` where the source `a` also has a column `a`."""
+        if source.has(parts[1]) or source.claim(parts[1]):
+            return source.column(parts[1]), ()
+        return source.column(parts[0]), parts[1:]
+
+    def _subquery(self, node: exp.Expr, scope: Scope) -> exp.Expr:
+        start = len(self.demands.mentions)
+        result = self.query(node.this if isinstance(node, exp.Exists) else node, scope)
+        test = node.parent if isinstance(node.parent, exp.In) else node
+        negated = isinstance(test.parent, exp.Not) and isinstance(test, exp.In | exp.Exists)
+        if negated or (isinstance(test.parent, exp.All) and isinstance(test.parent.parent, exp.NEQ)):
+            self.demands.excluded.update(range(start, len(self.demands.mentions)))
+        if isinstance(node, exp.Exists) or not result.outputs:
+            return unknown()
+        return result.outputs[0][1].copy()
+
+
+def _is_chain(term: exp.Expr) -> bool:
+    """A long list of filters is large, but is never inlined anywhere."""
+    return isinstance(term, exp.Connector | exp.In)

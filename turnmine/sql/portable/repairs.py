@@ -1,0 +1,188 @@
+"""Rewrites what DuckDB would refuse or read otherwise, mostly the coercions that other engines make silently.
+
+Each rule takes a node and the kinds of the columns, and returns the node's replacement or None.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from sqlglot import exp
+from sqlglot.time import format_time
+
+from turnmine.sql.implied import kinds
+from turnmine.sql.implied.kinds import MOMENTS, NUMBERS, ColumnKinds, kind_of
+from turnmine.sql.parse import get_dialect
+from turnmine.sql.portable.plain import FLATTEN_COLUMNS, JSON_READS, exploded
+
+_ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.NEQ, exp.Between)
+_TEXT_READERS = (*kinds.TEXT_FUNCTIONS, exp.Like, exp.ILike, exp.RegexpLike, exp.Length, exp.StrToDate, exp.StrToTime)
+
+
+def repair(tree: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr:
+    holder = exp.Paren(this=tree)  # so that the root can be replaced like any other node
+    for node in reversed(list(tree.walk())):
+        for rule in _RULES.get(type(node), ()):
+            parent, key, index = node.parent, node.arg_key, node.index
+            if (replacement := rule(node, dialect, columns)) and parent and key:
+                parent.set(key, replacement, index)
+                break
+    return holder.this.pop()  # type: ignore[no-any-return]
+
+
+def _as(node: exp.Expr, type_name: str) -> exp.Expr:
+    return exp.TryCast(this=node.copy(), to=exp.DataType.build(type_name))
+
+
+def _call(name: str, *arguments: exp.Expr) -> exp.Expr:
+    return exp.Anonymous(this=name, expressions=list(arguments))
+
+
+def _json_as_text(node: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr:
+    """Other engines drop a JSON string's quotes where it is used; text serves for objects and arrays as well."""
+    path = node.expression
+    if isinstance(node, exp.JSONBExtract | exp.JSONBExtractScalar) and path.is_string:
+        path = exp.Literal.string("/" + path.name.strip("{}").replace(",", "/"))
+    return exp.Paren(this=exp.JSONExtractScalar(this=_as(node.this, "json"), expression=path))
+
+
+def _flatten(node: exp.Lateral, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
+    if tuple(node.alias_column_names) != FLATTEN_COLUMNS or not (array := exploded(node)):
+        return None
+    rows = exp.select("key", "TRY_CAST(key AS BIGINT) AS index", "value ->> '$' AS value", dialect="duckdb")
+    rows = rows.from_(exp.Table(this=_call("json_each", _as(array, "json"))))
+    return rows.subquery(exp.to_identifier(node.alias, quoted=True))
+
+
+def _unnest_fields(node: exp.Unnest, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
+    """With no alias, BigQuery makes the fields of the elements into columns."""
+    if node.args.get("alias") or dialect != "bigquery" or not isinstance(node.parent, exp.From | exp.Join):
+        return None
+    depth = exp.PropertyEQ(this=exp.to_identifier("max_depth"), expression=exp.Literal.number(2))
+    return exp.select(_call("unnest", node.expressions[0], depth)).subquery()
+
+
+def _lenient_cast(node: exp.Cast, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
+    """A synthetic value that does not convert says nothing about the query."""
+    if node.to.is_type("decimal") and not node.to.expressions:
+        return _as(node.this, "double")
+    return None if isinstance(node.this, exp.Literal) else exp.TryCast(this=node.this, to=node.to)
+
+
+def _sum_or_difference(node: exp.Add | exp.Sub, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
+    left, right = kind_of(node.this, columns), kind_of(node.expression, columns)
+    if isinstance(node, exp.Add) and dialect == "tsql" and "text" in (left, right):
+        return exp.DPipe(this=node.this, expression=node.expression)
+    if left in MOMENTS and right in NUMBERS:
+        node.set("expression", _call("to_days", _as(node.expression, "int")))
+        return _as(node, left)
+    if left in MOMENTS and node.this.is_string:
+        node.set("this", _as(node.this, left))
+    elif not isinstance(node.expression, exp.Interval):
+        _numeric_arguments(node, dialect, columns)
+    return None
+
+
+def _numeric_arguments(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None:
+    for argument in list(node.iter_expressions()):
+        is_value = not isinstance(argument, exp.Distinct | exp.Literal)
+        if is_value and kind_of(argument, columns) in ("text", "boolean"):
+            argument.replace(_as(argument, "double"))
+
+
+def _text_argument(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None:
+    if node.this and not node.this.is_string and kind_of(node.this, columns) in (*NUMBERS, *MOMENTS):
+        node.set("this", _as(node.this, "text"))
+
+
+def _dated_arguments(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None:
+    keys = ["this", "expression"] if isinstance(node, kinds.DATE_DIFFERENCES) else ["this"]
+    for key in ["expression"] if isinstance(node, exp.Extract) else keys:
+        argument = node.args.get(key)
+        if argument and argument.is_int and dialect == "tsql":  # days since 1900, the idiom for truncating
+            node.set(key, exp.Add(this=_as(exp.Literal.string("1900-01-01"), "date"), expression=argument))
+        elif argument and (argument.is_string or kind_of(argument, columns) == "text"):
+            node.set(key, _as(argument, "timestamp"))
+
+
+def _comparable_sides(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None:
+    sides = {side: kind_of(side, columns) for side in node.iter_expressions()}
+    wanted = next((kind for kind in sides.values() if kind in (*NUMBERS, *MOMENTS)), None)
+    for side, kind in sides.items():
+        if wanted and kind == "text" and not isinstance(side, exp.Literal | exp.Any | exp.All):
+            side.replace(_as(side, "double" if wanted in NUMBERS else "timestamp"))
+        elif side.is_string and kind in MOMENTS and "text" in sides.values():
+            return
+
+
+def _format_date(node: exp.ToChar, dialect: str, columns: ColumnKinds) -> exp.Expr:
+    written = node.args.get("format")
+    if not written or kind_of(node.this, columns) in NUMBERS:
+        return _as(node.this, "text")
+    grammar = get_dialect(dialect)
+    pattern = format_time(written.name, grammar.TIME_MAPPING, grammar.TIME_TRIE) or ""
+    return exp.TimeToStr(this=_as(node.this, "timestamp"), format=exp.Literal.string(pattern))
+
+
+def _lenient_parse(node: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
+    if not (pattern := node.args.get("format")):
+        return None
+    parsed = exp.StrToTime(this=_as(node.this, "text"), format=pattern, safe=True)
+    return _as(parsed, "date") if isinstance(node, exp.StrToDate | exp.TsOrDsToDate) else parsed
+
+
+def _stack_stars_by_name(node: exp.Union, dialect: str, columns: ColumnKinds) -> None:
+    """Tables inferred from their use have their columns in no known order."""
+    branches = (node.this.unnest(), node.expression.unnest())
+    if all(branch.args.get("by_name") or [output.is_star for output in branch.selects] == [True] for branch in branches):
+        stored = (branch.args.get("from_") and branch.args["from_"].this.meta for branch in branches)
+        node.set("by_name", any(stored))
+
+
+def _recursion(node: exp.With, dialect: str, columns: ColumnKinds) -> None:
+    if any(table.name == cte.alias for cte in node.expressions for table in cte.find_all(exp.Table)):
+        node.set("recursive", dialect in ("tsql", "sqlite", "snowflake", "oracle") or node.recursive)
+
+
+def _loose_grouping(node: exp.Select, dialect: str, columns: ColumnKinds) -> None:
+    """Some engines let a grouped query show a column that is no key. Any of its values is right, so take the least."""
+    group = node.args.get("group")
+    if dialect not in ("sqlite", "mysql") and not (group and dialect == "postgres"):
+        return
+    stops = (exp.AggFunc, exp.Query, exp.Window, exp.Filter, exp.WithinGroup)
+    clauses = [*node.expressions, *filter(None, map(node.args.get, ("having", "order")))]
+    loose = [part for clause in clauses for part in clause.walk(prune=lambda part: isinstance(part, stops))]
+    if not group and not any(isinstance(part, exp.AggFunc) for part in loose):
+        return
+    aliases = {output.alias: output for output in node.expressions}
+    keys = [
+        node.expressions[int(key.name) - 1] if key.is_int else aliases.get(key.name or None, key)
+        for key in (group.iter_expressions() if group else ())
+    ]
+    grouped = {column.name for key in keys for column in key.find_all(exp.Column)} | aliases.keys()
+    for column in loose:
+        if isinstance(column, exp.Column) and not column.is_star and column.name not in grouped:
+            least = exp.Min(this=column.copy())
+            column.replace(least.as_(column.this.copy()) if column.parent is node else least)
+
+
+Rule = Callable[[Any, str, ColumnKinds], exp.Expr | None]
+_RULES: dict[type[exp.Expr], list[Rule]] = {}
+_APPLIES_TO: list[tuple[Rule, tuple[type[exp.Expr], ...]]] = [
+    (_json_as_text, JSON_READS),
+    (_flatten, (exp.Lateral,)),
+    (_unnest_fields, (exp.Unnest,)),
+    (_lenient_cast, (exp.Cast,)),
+    (_lenient_parse, (exp.StrToDate, exp.StrToTime, exp.TsOrDsToDate)),
+    (_sum_or_difference, (exp.Add, exp.Sub)),
+    (_numeric_arguments, kinds.ARITHMETIC),
+    (_text_argument, _TEXT_READERS),
+    (_dated_arguments, (*kinds.DATE_PARTS, *kinds.DATE_DIFFERENCES, *kinds.DATE_SHIFTS, exp.Extract, exp.TimeToStr)),
+    (_comparable_sides, _ORDERINGS),
+    (_format_date, (exp.ToChar,)),
+    (_stack_stars_by_name, (exp.Union,)),
+    (_recursion, (exp.With,)),
+    (_loose_grouping, (exp.Select,)),
+]
+for _rule, _types in _APPLIES_TO:
+    for _type in _types:
+        _RULES.setdefault(_type, []).append(_rule)
