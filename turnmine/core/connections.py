@@ -1,15 +1,62 @@
 """Settings for a supplier's live systems. Secrets are never among them: they come from the environment."""
 
-from msgspec import Struct
+import re
+from datetime import date
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+_ENCRYPTED_OR_LOCAL = re.compile(r"(https://[\w.-]+|http://(127\.0\.0\.1|localhost))(:\d{1,5})?/?")
 
 
 class Snowflake(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """`[suppliers.NAME.snowflake]`: the account whose history is pulled."""
 
+    account: str | None = None
+    user: str | None = None
+    login: Literal["key_pair", "token", "oauth"] = "key_pair"
+    env_prefix: str = "SNOWFLAKE"  # of the variables that hold the secret, such as SNOWFLAKE_TOKEN
+    connection: str | None = None  # a name in Snowflake's connections.toml, in place of all the above
+    role: str | None = None
+    warehouse: str | None = None
+    url: str | None = None  # where the account is not at its usual address, as with private link
     start: str | None = None  # the first day to pull
+    overlap_hours: Annotated[float, Meta(ge=0, le=168)] = 6  # the slowest view that we read lags by three
+    cortex_analyst: bool = False
+    databases: tuple[str, ...] = ()  # whose schema and semantic views are read; all if none is named
+
+    def __post_init__(self) -> None:
+        if not self.connection and not (self.account and self.user):
+            raise ValueError("Give `account` and `user`, or the name of a `connection`")
+        if self.url and not _ENCRYPTED_OR_LOCAL.fullmatch(self.url):
+            raise ValueError("`url` must look like https://HOST, with no path or password")
+        try:
+            date.fromisoformat(self.start or "2026-01-31")
+        except ValueError:
+            raise ValueError('`start` must be a day such as "2026-01-31"') from None
 
 
 class Replay(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """`[suppliers.NAME.replay]`: the database on which queries are run again for previews."""
 
-    database: str
+    database: str | None = None  # a DuckDB or SQLite file
+    postgres: str | None = None  # a connection string or URL
+    password_env: str = "PGPASSWORD"
+    snowflake_role: str | None = None  # Snowflake has no read-only connection, so this role must only read
+    preview_rows: Annotated[int, Meta(ge=1, le=1000)] = 20
+    seconds: Annotated[float, Meta(gt=0, le=3600)] = 10
+    memory_mb: Annotated[int, Meta(ge=512)] = 2048  # for a file
+    max_queries: Annotated[int, Meta(ge=0)] | None = None
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.database, self.postgres, self.snowflake_role))) != 1:
+            raise ValueError("Give exactly one of `database`, `postgres` and `snowflake_role`")
+        if self.postgres and re.search(r"password\s*=|://[^/@:]*:[^/]*@", self.postgres):
+            raise ValueError(f"Take the password out of `postgres`, and put it in the variable {self.password_env}")
+
+    @property
+    def queries_per_run(self) -> int:
+        """A file costs only our own time. A server is shared, and may bill for each query."""
+        if self.max_queries is not None:
+            return self.max_queries
+        return 100_000 if self.database else 1_000

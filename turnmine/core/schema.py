@@ -1,8 +1,15 @@
 """What a supplier's tables and metrics are."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from turnmine.core.hashing import digest
+
+SchemaSource = Literal["snowflake", "database", "ddl", "observed"]
 
 
 class Column(Struct, frozen=True, omit_defaults=True):
@@ -16,6 +23,7 @@ class SchemaTable(Struct, frozen=True, omit_defaults=True):
     columns: tuple[Column, ...]
     primary_key: tuple[str, ...] = ()
     description: str | None = None
+    observed: bool = False  # known from the queries alone, so it may have more columns
 
 
 class Join(Struct, frozen=True):
@@ -29,9 +37,12 @@ class Join(Struct, frozen=True):
 class Snapshot(Struct, frozen=True, kw_only=True):
     format_version: int = 1
     id: str = ""  # `snap-` and a hash of the rest
-    source: Literal["snowflake", "database", "ddl", "observed"] = "observed"
+    source: SchemaSource = "observed"
     tables: tuple[SchemaTable, ...] = ()
     joins: tuple[Join, ...] = ()
+
+    def with_id(self) -> "Snapshot":
+        return replace(self, id=f"snap-{digest(replace(self, id=''))[:12]}")
 
 
 class Metric(Struct, frozen=True, omit_defaults=True):
@@ -42,7 +53,28 @@ class Metric(Struct, frozen=True, omit_defaults=True):
     synonyms: tuple[str, ...] = ()
 
 
-class Glossary(Struct, frozen=True, kw_only=True):
+class Glossary(Struct, frozen=True, kw_only=True, cache_hash=True):
     format_version: int = 1
     id: str = ""  # `gloss-` and a hash of the rest
     metrics: tuple[Metric, ...] = ()
+
+    def with_id(self) -> "Glossary":
+        return replace(self, id=f"gloss-{digest(replace(self, id=''))[:12]}")
+
+
+class TableNames:
+    """Finds the table that a longer or shorter name stands for: `shop.sales.orders` and `orders` for `SALES.ORDERS`."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_last_part: dict[str, list[str]] = defaultdict(list)
+        for name in names:
+            self._by_last_part[name.casefold().rpartition(".")[2]].append(name)
+
+    def find(self, name: str) -> str | None:
+        """None if no table fits, or if several fit equally well."""
+        wanted = f".{name.casefold()}"
+        known = {f".{other.casefold()}": other for other in self._by_last_part.get(wanted.rpartition(".")[2], ())}
+        if endings := [ending for ending in known if wanted.endswith(ending)]:
+            return known[max(endings, key=len)]
+        longer = [other for full, other in known.items() if full.endswith(wanted)]
+        return longer[0] if len(longer) == 1 else None

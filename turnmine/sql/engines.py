@@ -146,8 +146,9 @@ def _serve() -> None:
     try:
         engine = _sqlite(path) if dialect == "sqlite" else _duckdb(path, memory_mb)
         send(None)
-        while sys.stdin.buffer.peek(1):
-            send(_answer(engine, *pickle.load(sys.stdin.buffer)))
+        with suppress(EOFError):
+            while True:
+                send(_answer(engine, *pickle.load(sys.stdin.buffer)))
     except Exception as error:
         locked = re.search(r"\block(ed)?\b", str(error))
         send("another program is writing to it" if locked else "it is damaged, unreadable or of a newer version")

@@ -1,5 +1,6 @@
 """What running somebody else's query may cost, and what comes of it."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -16,6 +17,7 @@ Failure = Literal[
     "timeout",
     "too_large",
     "failed",
+    "busy",  # another session was in its way, so it is worth trying again
 ]
 
 Row = tuple[Any, ...]
@@ -59,10 +61,13 @@ def fetch(cursor: Cursor, limits: Limits) -> Result:
     columns = [column[0] for column in cursor.description or ()]
     rows: list[Row] = []
     size = 0
+    deadline = time.monotonic() + limits.seconds  # a server's own clock starts afresh with each batch
     while len(rows) <= limits.rows:
         batch = cursor.fetchmany(BATCH_ROWS)
         if not batch:
             return Result(columns, rows, truncated=False)
+        if time.monotonic() > deadline:
+            raise QueryError("timeout")
         size += len(repr(batch))
         if size > MAX_RESULT_CHARACTERS:
             if not rows:

@@ -49,18 +49,16 @@ def to_duckdb(sql: str, dialect: str, *, now: datetime | None = None, catalog: C
     return write_sql(tree, "duckdb")
 
 
-def file_dialect(path: Path) -> str:
+def file_dialect(path: Path) -> str | None:
     """`duckdb` or `sqlite`, by the file's first bytes: both kinds are often named `.db`."""
     try:
         with path.open("rb") as file:
             header = file.read(16)
     except OSError as error:
-        raise UserError(f"Cannot read the database {path}: {error.strerror}. Check the path.") from None
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if header == b"SQLite format 3\0":
         return "sqlite"
-    if header[8:12] == b"DUCK":
-        return "duckdb"
-    raise UserError(f"{path} is neither a DuckDB nor a SQLite database. Name a file that is.")
+    return "duckdb" if header[8:12] == b"DUCK" else None
 
 
 class Sandbox:
@@ -68,8 +66,11 @@ class Sandbox:
 
     def __init__(self, path: Path | None, limits: Limits | None = None) -> None:
         """With no path, the database is an empty DuckDB."""
+        dialect = file_dialect(path) if path else "duckdb"
+        if dialect is None:
+            raise UserError(f"{path} is neither a DuckDB nor a SQLite database. Name a file that is.")
         self.path = path.resolve() if path else None
-        self.dialect = file_dialect(path) if path else "duckdb"
+        self.dialect = dialect
         self.limits = limits or Limits()
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.RLock()

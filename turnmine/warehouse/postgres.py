@@ -1,0 +1,170 @@
+"""Replay on a PostgreSQL server, and reading its schema."""
+
+import math
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
+
+from turnmine.core.connections import Replay
+from turnmine.core.errors import UserError
+from turnmine.core.schema import Snapshot
+from turnmine.sql.parse import get_dialect
+from turnmine.sql.results import Failure, Limits, QueryError, Result, Row, fetch
+from turnmine.sql.transpile import Catalog, write_sql
+from turnmine.warehouse.introspection import snapshot_from_rows
+
+try:
+    import psycopg
+except ImportError:
+    raise UserError('The `postgres` setting needs a driver. Install it with: pip install ".[postgres]"') from None
+
+# Without foreign tables, which are files and other servers, and without the system's own.
+_TABLES = """
+    SELECT c.oid, n.nspname, c.relname, c.relispartition
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'p', 'v', 'm') AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+"""
+_UNREADABLE_SCHEMAS = f"""
+    SELECT DISTINCT quote_ident(nspname) FROM ({_TABLES}) t
+    WHERE NOT (has_schema_privilege(nspname, 'USAGE') AND has_any_column_privilege(oid, 'SELECT')) ORDER BY 1
+"""
+# A read-only transaction still lets a function end sessions, read files or call other servers. The catalogue tells
+# which might: all but the built-in ones that are not volatile, and the immutable ones of extensions.
+_RISKY_FUNCTIONS = """
+    SELECT p.proname, bool_or(p.pronargs - p.pronargdefaults <= 1 AND p.pronargs > 0)
+    FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace JOIN pg_language l ON l.oid = p.prolang
+    WHERE NOT (n.nspname = 'pg_catalog' AND (
+            p.provolatile <> 'v' OR p.prorettype = 'tsm_handler'::regtype
+            OR p.proname IN ('random', 'clock_timestamp', 'gen_random_uuid')))
+        AND NOT (p.provolatile = 'i' AND l.lanname IN ('c', 'internal'))
+        OR p.proname = 'current_setting'
+    GROUP BY 1
+"""
+_COLUMNS = f"""
+    SELECT nspname || '.' || relname, obj_description(t.oid, 'pg_class'),
+        attname, format_type(atttypid, atttypmod), col_description(t.oid, attnum)
+    FROM ({_TABLES}) t JOIN pg_attribute ON attrelid = t.oid
+    WHERE attnum > 0 AND NOT attisdropped AND NOT relispartition AND has_column_privilege(t.oid, attnum, 'SELECT')
+    ORDER BY attnum
+"""
+_PRIMARY_KEYS = f"""
+    SELECT nspname || '.' || relname, attname
+    FROM ({_TABLES}) t JOIN pg_constraint ON conrelid = t.oid AND contype = 'p'
+    CROSS JOIN unnest(conkey) WITH ORDINALITY k(number, place)
+    JOIN pg_attribute ON attrelid = t.oid AND attnum = k.number
+    ORDER BY k.place
+"""
+_FOREIGN_KEYS = f"""
+    SELECT t.nspname || '.' || t.relname, a.attname, u.nspname || '.' || u.relname, b.attname
+    FROM pg_constraint JOIN ({_TABLES}) t ON t.oid = conrelid JOIN ({_TABLES}) u ON u.oid = confrelid
+    CROSS JOIN unnest(conkey, confkey) k(own, other)
+    JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = k.own
+    JOIN pg_attribute b ON b.attrelid = u.oid AND b.attnum = k.other
+"""
+
+# By the start of the SQLSTATE; the first that fits counts.
+_FAILURES: dict[str, Failure] = {
+    "57014": "timeout",
+    "55P03": "busy",  # a lock
+    "40": "busy",  # a deadlock, or a replica catching up
+    "42P01": "missing_table",
+    "42501": "denied",
+    "25006": "side_effects",
+    "53": "too_large",
+    "54": "too_large",
+}
+
+
+class PostgresTarget:
+    def __init__(self, replay: Replay, limits: Limits) -> None:
+        self.limits = limits
+        milliseconds = math.ceil(limits.seconds * 1000)
+        self.settings = {
+            "statement_timeout": milliseconds,
+            "lock_timeout": math.ceil(milliseconds / 2),
+            "TimeZone": "UTC",
+            "standard_conforming_strings": "on",  # or the server would end a string elsewhere than we do
+            "synchronize_seqscans": "off",  # these two let the order of rows vary
+            "max_parallel_workers_per_gather": 0,
+        }
+        with _reachable():
+            self.connection = psycopg.connect(
+                replay.postgres or "",
+                password=os.environ.get(replay.password_env),
+                application_name="turnmine",
+                client_encoding="utf8",
+                connect_timeout=15,
+                prepare_threshold=None,
+            )
+        self.connection.read_only = True
+        self.catalog = Catalog(row[1:3] for row in self._rows(_TABLES))
+        self.risky_functions: dict[str, bool] = dict(self._rows(_RISKY_FUNCTIONS))
+        others = self._rows("SELECT datname FROM pg_database WHERE datname <> current_database()")
+        self.other_databases = {name for (name,) in others}
+
+    def run(self, query: exp.Expr, database: str | None, schema: str | None) -> Result:
+        if database in self.other_databases:  # a server's log mixes its databases, and their tables may share names
+            raise QueryError("missing_table")
+        self.catalog.resolve(query, schema)
+        sql = write_sql(query, "postgres")
+        self._refuse_risky_functions(sql)
+        try:
+            # A named cursor takes nothing but one query, and leaves on the server the rows that we do not fetch.
+            with self._transaction(), self.connection.cursor("turnmine_replay") as cursor:
+                return fetch(cursor.execute(sql.encode()), self.limits)
+        except psycopg.Error as error:
+            self._rows("SELECT 1")  # raises if it was the server that failed
+            state = error.sqlstate or ""
+            kinds = (kind for start, kind in _FAILURES.items() if state.startswith(start))
+            raise QueryError(next(kinds, "failed"), str(error)) from None
+
+    def snapshot(self) -> Snapshot:
+        return snapshot_from_rows("database", *map(self._rows, (_COLUMNS, _PRIMARY_KEYS, _FOREIGN_KEYS)))
+
+    def missing_grants(self) -> list[str]:
+        [(user,)] = self._rows("SELECT quote_ident(current_user)")
+        return [
+            f"GRANT USAGE ON SCHEMA {schema} TO {user}; GRANT SELECT ON ALL TABLES IN SCHEMA {schema} TO {user};"
+            for (schema,) in self._rows(_UNREADABLE_SCHEMAS)
+        ]
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def _refuse_risky_functions(self, sql: str) -> None:
+        """Looks at the very text that will be sent. PostgreSQL calls `f(x)` for `x.f`, too."""
+        tokens = get_dialect("postgres").tokenize(f"({sql})")
+        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            name = token.text if token.token_type == TokenType.IDENTIFIER else token.text.lower()
+            if name in self.risky_functions:
+                as_field = before.token_type == TokenType.DOT and self.risky_functions[name]
+                if as_field or after.token_type == TokenType.L_PAREN:
+                    raise QueryError("unknown_function")
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        """Read-only and always rolled back. Settings are made afresh, since a pooler may hand us any session."""
+        with self.connection.transaction(force_rollback=True):
+            settings = "; ".join(f"SET LOCAL {name} = '{value}'" for name, value in self.settings.items())
+            self.connection.execute(settings.encode())
+            yield
+
+    def _rows(self, sql: str) -> list[Row]:
+        with _reachable(), self.connection.transaction():
+            return self.connection.execute(sql.encode()).fetchall()
+
+
+@contextmanager
+def _reachable() -> Iterator[None]:
+    try:
+        yield
+    except psycopg.Error as error:
+        cause = re.sub(r"\s+", " ", str(error)).strip().rstrip(".")
+        raise UserError(
+            f"PostgreSQL does not answer: {cause}. Check `postgres` in the replay settings and the password in the "
+            "environment, then run again; the previews made so far are kept."
+        ) from None

@@ -1,0 +1,93 @@
+"""A query's result becomes a preview: few rows, short cells, and the same order whatever the engine's whim."""
+
+import json
+import math
+from datetime import UTC, datetime
+from decimal import Decimal
+from itertools import groupby
+from typing import Any
+
+from sqlglot import exp
+
+from turnmine.core.statements import Preview
+from turnmine.sql.results import QueryError, Result, Row
+
+MAX_COLUMNS = 500
+MAX_CELL_CHARACTERS = 500
+FLOAT_DIGITS = 12  # the last digits of a sum depend on the order of adding
+
+
+def make_preview(result: Result, query: exp.Expr, rows: int) -> Preview:
+    """Rows that the query leaves unordered, or tied, are put in the order of their values."""
+    if len(result.columns) > MAX_COLUMNS:
+        raise QueryError("too_large")
+    keys = _sorted_by(query, result.columns)
+    shown: list[Row] = []
+    if keys is None:
+        shown = result.rows
+    else:
+        for _, tied in groupby(result.rows, lambda row: [_rank(row[key]) for key in keys]):
+            shown += _least(list(tied), rows - len(shown))
+            if len(shown) >= rows:
+                break
+    return Preview(result.columns, [[_cell(value) for value in row] for row in shown[:rows]])
+
+
+def _least(rows: list[Row], count: int) -> list[Row]:
+    """The first rows in order of value. The first column rules out most, which spares ranking every cell."""
+    if len(rows) > count:
+        firsts = [_rank(row[0]) for row in rows]
+        cutoff = sorted(firsts)[count - 1]
+        rows = [row for row, first in zip(rows, firsts, strict=True) if first <= cutoff]
+    return sorted(rows, key=lambda row: [_rank(value) for value in row])[:count]
+
+
+def _sorted_by(query: exp.Expr, columns: list[str]) -> list[int] | None:
+    """The result's columns that ORDER BY names. None if it sorts by what is not shown, so that ties cannot be seen."""
+    order = query.args.get("order")
+    if order is None:
+        # People count on a subquery's order reaching the result, and it mostly does.
+        inherited = any(isinstance(inner.parent, exp.Query) for inner in query.find_all(exp.Order))
+        return None if inherited and not query.args.get("group") else []
+    names = [name.casefold() for name in columns]
+    selected = [] if query.is_star or not isinstance(query, exp.Query) else [item.unalias() for item in query.selects]
+    keys = []
+    for key in (ordered.this for ordered in order.expressions):
+        if key.is_int:
+            keys.append(key.to_py() - 1)
+        elif isinstance(key, exp.Column) and not key.table and names.count(key.name.casefold()) == 1:
+            keys.append(names.index(key.name.casefold()))
+        elif key in selected:
+            keys.append(selected.index(key))
+        else:
+            return None
+    return keys if all(0 <= key < len(columns) for key in keys) else None
+
+
+def _rank(value: object) -> tuple[int, Any]:
+    """Numbers, then text, then nulls: SQLite mixes them in one column."""
+    cell = _cell(value)
+    if cell is None:
+        return 2, 0
+    return (1, cell) if isinstance(cell, str) else (0, cell)
+
+
+def _cell(value: object) -> str | int | float | None:
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, Decimal) and value.is_finite() and value.as_tuple().exponent == 0:
+        return int(value)
+    if isinstance(value, float | Decimal):
+        return float(f"{value:.{FLOAT_DIGITS}g}") if math.isfinite(value) else str(value)
+    text = _text(value)
+    return text if len(text) <= MAX_CELL_CHARACTERS else text[: MAX_CELL_CHARACTERS - 1] + "…"
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime):
+        return str(value.astimezone(UTC) if value.utcoffset() else value)
+    if isinstance(value, bytes | bytearray | memoryview):
+        return value[:MAX_CELL_CHARACTERS].hex()
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, default=_text, ensure_ascii=False, skipkeys=True)
+    return str(value)

@@ -1,0 +1,196 @@
+"""Logging in to Snowflake, and asking it things with patience. The connector is imported at the first login."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+from urllib.parse import urlsplit
+
+from turnmine.core.connections import Snowflake
+from turnmine.core.errors import UserError
+from turnmine.sql.results import Row
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from snowflake.connector import SnowflakeConnection
+    from snowflake.connector.cursor import SnowflakeCursor
+    from snowflake.connector.errors import Error
+
+Outcome = TypeVar("Outcome")
+
+QUERY_TAG = "turnmine"
+PAUSES = (2, 8, 30)  # seconds between attempts
+NOT_AUTHORIZED = (2003, 2043, 3001)  # Snowflake does not tell a missing grant from a missing object
+NO_WAREHOUSE = 606
+
+_GRANTS = {
+    "QUERY_HISTORY": "DATABASE ROLE SNOWFLAKE.GOVERNANCE_VIEWER",
+    "SESSIONS": "DATABASE ROLE SNOWFLAKE.SECURITY_VIEWER",
+    "USERS": "DATABASE ROLE SNOWFLAKE.SECURITY_VIEWER",
+    "TABLES": "DATABASE ROLE SNOWFLAKE.OBJECT_VIEWER",
+    "COLUMNS": "DATABASE ROLE SNOWFLAKE.OBJECT_VIEWER",
+    "SEMANTIC_TABLES": "DATABASE ROLE SNOWFLAKE.OBJECT_VIEWER",
+    "SEMANTIC_METRICS": "DATABASE ROLE SNOWFLAKE.OBJECT_VIEWER",
+    "CORTEX_ANALYST_REQUESTS_V": "APPLICATION ROLE SNOWFLAKE.CORTEX_ANALYST_REQUESTS_VIEWER",
+}
+
+
+class RefusedError(UserError):
+    """Snowflake is there, and will not run this statement."""
+
+    def __init__(self, message: str, errno: int | None) -> None:
+        super().__init__(message)
+        self.errno = errno
+
+
+class SnowflakeSession:
+    """Runs the statements that we wrote. They quote nothing from a log, so neither do their errors."""
+
+    def __init__(self, account: Snowflake, *, pauses: tuple[float, ...] | None = None, **parameters: object) -> None:
+        try:
+            import snowflake.connector
+        except ImportError:
+            raise UserError('Snowflake needs a driver. Install it with: pip install ".[snowflake]"') from None
+        self.account = account
+        self.pauses = PAUSES if pauses is None else pauses
+        arguments = _login(account, parameters)
+        # Or logging in would probe three clouds' metadata addresses. It is set at import too, but must not be undone.
+        os.environ["SNOWFLAKE_DISABLE_PLATFORM_DETECTION"] = "true"
+        self.connection: SnowflakeConnection = self._patiently(lambda: snowflake.connector.connect(**arguments))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close(retry=False)
+
+    def execute(self, sql: str) -> "SnowflakeCursor":
+        cursor = self.connection.cursor()
+        self._patiently(lambda: cursor.execute(sql))
+        return cursor
+
+    def rows(self, sql: str) -> list[Row]:
+        return [tuple(row) for row in self._patiently(self.execute(sql).fetchall)]
+
+    def batches(self, sql: str) -> Iterator["pa.Table"]:
+        """One at a time. A download that fails is tried again by itself, so no row comes twice."""
+        batches: list[Any] = self.execute(sql).get_result_batches() or []
+        for batch in batches:
+            if batch.rowcount:
+                yield self._patiently(partial(batch.to_arrow, force_microsecond_precision=True))
+
+    def columns(self, view: str) -> set[str]:
+        """None at all if the role may not read the view."""
+        try:
+            return {column.name.upper() for column in self.execute(f"SELECT * FROM {view} LIMIT 0").description}
+        except RefusedError as error:
+            if error.errno in NOT_AUTHORIZED:
+                return set()
+            raise
+
+    def grant_for(self, view: str) -> str:
+        return f"GRANT {_GRANTS[view.rpartition('.')[2]]} TO ROLE {self._role};"
+
+    @property
+    def user(self) -> str:
+        return self.connection.user or "<user>"
+
+    @property
+    def _role(self) -> str:
+        return self.account.role or self.connection.role or "<role>"
+
+    def _patiently(self, attempt: Callable[[], Outcome]) -> Outcome:
+        from snowflake.connector.errors import Error
+
+        pauses = list(self.pauses)
+        while True:
+            try:
+                return attempt()
+            except (Error, OSError) as error:
+                if not pauses or not is_passing(error):
+                    raise self.explained(error) from None
+            time.sleep(pauses.pop(0))
+
+    def explained(self, error: "Error | OSError") -> UserError:
+        cause = re.sub(r"\s+", " ", str(error)).strip().rstrip(".")
+        errno = getattr(error, "errno", None)
+        if is_passing(error):
+            return UserError(f"Snowflake does not answer: {cause}. Check `account` and the network, and run again.")
+        if not hasattr(self, "connection"):
+            return UserError(f"Snowflake refused the login: {cause}. Check the settings and the secret.")
+        if errno == NO_WAREHOUSE:
+            grant = f"GRANT USAGE ON WAREHOUSE {self.account.warehouse or '<warehouse>'} TO ROLE {self._role};"
+            return UserError(f"Snowflake has no warehouse for this role. Name one as `warehouse`, and run: {grant}")
+        return RefusedError(f"Snowflake refused a statement: {cause}. `turnmine check` tells what is missing.", errno)
+
+
+def is_passing(error: Exception) -> bool:
+    """Trouble on the way or at the service, as opposed to a wrong login or statement."""
+    from snowflake.connector import errors
+
+    lasting = (errors.ForbiddenError, errors.RevocationCheckError, errors.NonRetryableTlsError, errors.HttpError)
+    if isinstance(error, lasting) or type(error) is errors.Error:
+        return False
+    return isinstance(error, errors.OperationalError | errors.InternalError) or not isinstance(
+        error, errors.DatabaseError
+    )
+
+
+def _login(account: Snowflake, parameters: dict[str, object]) -> dict[str, Any]:
+    arguments: dict[str, Any] = {
+        "role": account.role,
+        "warehouse": account.warehouse,
+        "application": "turnmine",
+        "login_timeout": 30,
+        "platform_detection_timeout_seconds": 0.0,
+        "log_imported_packages_in_telemetry": False,
+        "session_parameters": {
+            "TIMEZONE": "UTC",
+            "QUERY_TAG": QUERY_TAG,
+            "CLIENT_TELEMETRY_ENABLED": False,
+            **parameters,
+        },
+    }
+    if account.connection:
+        arguments["connection_name"] = account.connection
+    else:
+        arguments |= {"account": account.account, "user": account.user, **_secret(account)}
+    if account.url:
+        url = urlsplit(account.url)
+        arguments |= {"protocol": url.scheme, "host": url.hostname, "port": url.port}
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _secret(account: Snowflake) -> dict[str, object]:
+    if account.login == "key_pair":
+        return {"authenticator": "SNOWFLAKE_JWT", "private_key": _private_key(account.env_prefix)}
+    token = os.environ.get(f"{account.env_prefix}_TOKEN", "").strip()
+    if not token:
+        raise UserError(f"Logging in to Snowflake needs a token. Set {account.env_prefix}_TOKEN.")
+    return {"authenticator": "OAUTH" if account.login == "oauth" else "PROGRAMMATIC_ACCESS_TOKEN", "token": token}
+
+
+def _private_key(prefix: str) -> object:
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    name = f"{prefix}_PRIVATE_KEY"
+    text, file, passphrase = (os.environ.get(name + ending, "") for ending in ("", "_FILE", "_PASSPHRASE"))
+    if not text and not file:
+        raise UserError(f"Logging in to Snowflake needs a key. Set {name}_FILE to its path, or {name} to its text.")
+    try:
+        # Secret stores often hand out a key on one line.
+        pem = text.replace("\\n", "\n").encode() or Path(file).expanduser().read_bytes()
+        return load_pem_private_key(pem, passphrase.encode() or None)
+    except OSError as error:
+        raise UserError(f"Cannot read the file in {name}_FILE: {error.strerror}. Check the path.") from None
+    except (ValueError, TypeError):
+        raise UserError(
+            f"The key in {name if text else name + '_FILE'} cannot be opened. It must be a private key in PEM form, "
+            f"with {name}_PASSPHRASE set only if it is encrypted."
+        ) from None

@@ -1,0 +1,69 @@
+"""The databases that queries can be replayed on. A driver is imported only when its database is named."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from sqlglot import exp
+
+from turnmine.core.connections import Replay
+from turnmine.core.errors import UserError
+from turnmine.core.run import Run
+from turnmine.sql.results import Limits, Result
+from turnmine.sql.sandbox import Sandbox
+from turnmine.sql.transpile import write_sql
+
+COUNTED_ROWS = 10_000  # a longer result has a preview, but no row count
+
+
+class Target(Protocol):
+    def run(self, query: exp.Expr, database: str | None, schema: str | None) -> Result:
+        """Run a pure query that was written with this database and schema current.
+
+        Raises `QueryError` if the query is at fault, and `UserError` if the database cannot answer at all.
+        """
+
+    def close(self) -> None: ...
+
+
+class FileTarget:
+    def __init__(self, path: Path, limits: Limits) -> None:
+        self.sandbox = Sandbox(path, limits)
+        self.catalog = self.sandbox.catalog()
+
+    def run(self, query: exp.Expr, database: str | None, schema: str | None) -> Result:
+        self.catalog.resolve(query, schema)
+        return self.sandbox.run(write_sql(query, self.sandbox.dialect))
+
+    def close(self) -> None:
+        self.sandbox.close()
+
+
+@contextmanager
+def open_target(run: Run, replay: Replay) -> Iterator[Target]:
+    limits = Limits(replay.seconds, COUNTED_ROWS, replay.memory_mb)
+    target: Target
+    if replay.database:
+        target = FileTarget(run.workspace.resolve(replay.database), limits)
+    elif replay.postgres:
+        from turnmine.warehouse.postgres import PostgresTarget
+
+        target = PostgresTarget(replay, limits)
+    elif run.supplier.snowflake:
+        from turnmine.warehouse.snowflake_replay import SnowflakeTarget
+
+        target = SnowflakeTarget(run.supplier.snowflake, replay.snowflake_role, limits)
+    else:
+        raise UserError(f"`snowflake_role` needs an account to log in to. Add [suppliers.{run.name}.snowflake].")
+    with closing(target):
+        yield target
+
+
+def file_state(path: Path) -> tuple[int, int]:
+    """Changes when the file does."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    return status.st_size, status.st_mtime_ns
