@@ -14,12 +14,14 @@ Form = Literal[
 Role = Literal[
     "structure",  # a limit, a column's position, a type's size
     "equal",  # tested for equality, alone or in a list
+    "unequal",
     "range",  # a bound
     "pattern",  # searched for
     "regex",
     "argument",  # of a function or of arithmetic
     "label",  # what CASE or COALESCE gives
     "row",  # data written into the statement: VALUES, or a selected constant
+    "cell",  # of a result
     "key",  # a key or path into a document
     "name",  # a name written as a string: IDENTIFIER('db.s.t')
     "secret",  # an argument of encryption, of a connection, or of a point on the map
@@ -32,7 +34,8 @@ Via = Literal[
     "part",  # a year, month or other part of a date, or the time between two
     "constant",  # written in the statement; `column` is the name that it goes by, if any
 ]
-NameKind = Literal["schema", "table", "column", "alias", "key", "function", "unknown"]
+# `other` is a function, a variable or a stage; `unknown` is any word of a statement that does not parse.
+NameKind = Literal["schema", "table", "column", "alias", "key", "other", "unknown"]
 
 
 class Origin(Struct, frozen=True, array_like=True, cache_hash=True, order=True, gc=False):

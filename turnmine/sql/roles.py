@@ -63,6 +63,11 @@ def _tested(role: Role) -> Rule:
     return lambda node, parent, lineage: (role, _subject(parent, node, lineage))
 
 
+def _equality(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | None:
+    is_negated = isinstance(parent, exp.NEQ | exp.NullSafeNEQ | exp.Nullif) or isinstance(parent.parent, exp.Not)
+    return "unequal" if is_negated else "equal", _subject(parent, node, lineage)
+
+
 def _subject(test: exp.Expr, node: exp.Expr, lineage: Lineage) -> Origins:
     """What the other side of a test comes from."""
     if isinstance(test, exp.In | exp.Between) and node is not test.this:
@@ -167,7 +172,7 @@ def _pair(node: exp.Expr, parent: exp.Expr) -> Context:
 
 _RULES: tuple[tuple[tuple[type, ...], Rule], ...] = (
     (_STRUCTURE, lambda *_: ("structure", ())),
-    ((*EQUALITIES, *_MEMBERSHIPS, exp.In), _tested("equal")),
+    ((*EQUALITIES, *_MEMBERSHIPS, exp.In), _equality),
     ((exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between), _tested("range")),
     (PATTERNS, _tested("pattern")),
     (_REGEXES, _regex),

@@ -27,7 +27,7 @@ FORMS: dict[TokenType, Form] = {
 NAME_TOKENS = frozenset({TokenType.VAR, TokenType.IDENTIFIER, TokenType.STAGE_PATH})
 _COMMENT_MARK = re.compile(r"--|/[*/]|#")
 _COLUMN_LIKE = re.compile(r"[A-Za-z0-9]*_\w+|id|ID|\w+[a-z](Id|ID)")
-_KINDS_BY_RANK: tuple[NameKind, ...] = ("key", "function", "column", "table", "schema", "alias")
+_KINDS_BY_RANK: tuple[NameKind, ...] = ("other", "key", "column", "table", "schema", "alias")
 _TOKEN_TESTS: dict[TokenType, Role] = {
     **dict.fromkeys((TokenType.EQ, TokenType.NEQ), "equal"),
     **dict.fromkeys((TokenType.GT, TokenType.GTE, TokenType.LT, TokenType.LTE), "range"),
@@ -62,7 +62,7 @@ def spans_of(parsed: Parsed) -> Spans:
                 values.append(span)
         elif token.token_type in NAME_TOKENS and token.text not in names and token.text.upper() not in functions:
             for part in token.text.split("."):  # BigQuery quotes a whole path as one token
-                names.setdefault(part, "unknown")
+                names.setdefault(part, "other" if parsed.trees else "unknown")
     complete = parsed.problem is None or not _has_stray_quote(parsed.tokens)
     comments = find_comments(parsed.text, parsed.tokens)
     return Spans(tuple(values), comments, names, survey.schemas, survey.outputs, complete)
@@ -99,10 +99,13 @@ def _survey(parsed: Parsed) -> _Survey:
             elif type(node) is exp.JSONPathKey:
                 survey.names.setdefault(node.name, "key")
             elif type(node) is exp.Anonymous:
-                survey.names.setdefault(node.name, "function")
+                survey.names.setdefault(node.name, "other")
     lineage = Lineage(ctes)
     for literal in literals:
         context = context_of(literal, lineage)
+        if context[0] == "name":
+            *schemas, table = literal.name.split(".")
+            survey.names |= dict.fromkeys(schemas, "schema") | {table: "table"}
         if (start := literal.meta_get("start")) is not None:
             survey.placed[start] = ("date_part" if _is_date_part(literal) else None, context)
         elif survey.unplaced.setdefault(literal.name, context) != context:
@@ -185,7 +188,7 @@ def _unplaced_context(parsed: Parsed, index: int, value: str, survey: _Survey) -
         text, digits = parsed.text, value.rstrip(".")
         if text[tokens[index].start - 1] in "-." and any(digits in name for name in survey.names):
             return "structure", ()
-    elif survey.names.get(value) == "alias":
+    elif survey.names.get(value) in ("alias", "table"):
         return "name", ()
     elif any(survey.names.get(key) == "key" for key in (value, *re.findall(r"\w+", value))):
         return "key", ()

@@ -1,0 +1,195 @@
+"""The decisions that need all of a supplier's history, and the small part of them that each day uses.
+
+They are worked out from the mentions alone, so they do not depend on the order of the records or on earlier runs.
+"""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import polars as pl
+from msgspec import Struct
+
+from turnmine.core.errors import UserError
+from turnmine.core.files import write_atomically
+from turnmine.core.hashing import code_version, digest
+from turnmine.core.policy import Policy
+from turnmine.core.run import Run
+from turnmine.core.store import Day, Parts
+from turnmine.deid.distinctive import distinctive_parts, is_distinctive
+from turnmine.deid.entities import ORGANIZATION, UNKNOWN_WORD, Finding
+from turnmine.deid.findings import engine_version, find_entities
+from turnmine.deid.identifiers import private_words
+from turnmine.deid.mentions import MENTIONS, Mention, refresh_mentions
+from turnmine.deid.roster import roster_in, roster_of
+from turnmine.deid.verdicts import Proof
+from turnmine.deid.words import fold, is_personal_name, words_of
+
+RULES_VERSION = 1  # shows in `pii_treatment`; raise it when the rules change what is published
+ENOUGH_PEOPLE = 3
+_ROLES = {"key": "alias", "unknown": "alias", "other": "table"}  # the kinds of name that are judged like another
+
+
+class DayDecisions(Struct, frozen=True, dict=True):
+    """Every mapping is by the text as it was written, and leaves out what there is nothing to say about."""
+
+    policy: Policy
+    key: bytes
+    proofs: dict[str, tuple[Proof, ...]] = {}  # the proofs that a would-be category value has
+    private_names: dict[str, dict[str, tuple[str, ...]]] = {}  # for each kind of name, the words to replace in it
+    findings: dict[str, tuple[Finding, ...]] = {}  # in prose
+    rostered: dict[str, tuple[str, ...]] = {}  # the entries of the roster that a value, a name or prose holds
+
+    @property
+    def stamp(self) -> str:
+        return digest(self)
+
+    @cached_property
+    def forbidden(self) -> frozenset[str]:
+        """The words that the gate lets through nowhere."""
+        return frozenset(entry for entries in self.rostered.values() for entry in entries if is_distinctive(entry))
+
+    def limited_to(self, texts: Collection[str]) -> "DayDecisions":
+        return DayDecisions(
+            self.policy,
+            self.key,
+            {text: self.proofs[text] for text in texts if text in self.proofs},
+            {text: self.private_names[text] for text in texts if text in self.private_names},
+            {text: self.findings[text] for text in texts if text in self.findings},
+            {text: self.rostered[text] for text in texts if text in self.rostered},
+        )
+
+
+class Decided(Struct, frozen=True):
+    stamp: str  # of all that it was worked out from
+    policy: str  # changes with the settings, the lists of names, the model and the rules
+    roster: frozenset[str]  # users, known names, and what gives replaced values away
+    popular: frozenset[str]  # folded values that several people filter on
+    days: dict[Day, DayDecisions]
+    nothing: DayDecisions
+
+    def for_day(self, day: Day) -> DayDecisions:
+        return self.days.get(day, self.nothing)
+
+    def for_mentions(self, run: Run, mentions: Collection[Mention]) -> DayDecisions:
+        """Decide on something that is no part of the history, such as a schema or a canary."""
+        secrets = {mention.text for mention in mentions if mention.kind == "secret"}
+        return _decide_on(run, mentions, self.roster | secrets, self.popular)
+
+
+def decide(run: Run) -> Decided:
+    parts = refresh_mentions(run).parts
+    known_names = read_known_names(run)
+    # Keyed, so that it cannot be used to test a guess at a listed name.
+    listed = msgspec.structs.replace(run.supplier.privacy, known_names=(), model=None, recognizers=None)
+    policy = digest(RULES_VERSION, listed, known_names, engine_version(run), run.key)
+    stamp = digest(code_version(), policy, run.key, {day: part.stamp for day, part in parts.items()})
+    if (stored := stored_decisions(run)) and stored.stamp == stamp:
+        return stored
+    decided = _decide_history(run, parts, known_names, stamp, policy[:8])
+    write_atomically(_path(run), msgspec.msgpack.encode(decided))
+    return decided
+
+
+def stored_decisions(run: Run) -> Decided | None:
+    """As the last run left them."""
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        return msgspec.msgpack.decode(_path(run).read_bytes(), type=Decided)
+    return None
+
+
+def read_known_names(run: Run) -> list[str]:
+    """The values that the policy lists for replacing, and those in its files of names."""
+    names = set(run.supplier.privacy.replace_values)
+    for file in run.supplier.privacy.known_names:
+        path = run.workspace.resolve(file)
+        try:
+            lines = path.read_text(encoding="utf-8-sig").splitlines()
+        except OSError as error:
+            raise UserError(f"Cannot read the known names in {path}: {error.strerror}. Mend `known_names`.") from None
+        except UnicodeDecodeError:
+            raise UserError(f"The known names in {path} are not UTF-8 text. Save the file as UTF-8.") from None
+        names.update(line.strip('", \t') for line in lines)
+    return sorted(names - {""})
+
+
+def _path(run: Run) -> Path:
+    return run.private / "decisions.msgpack"
+
+
+def _decide_history(run: Run, parts: Parts, known_names: list[str], stamp: str, policy: str) -> Decided:
+    everything = MENTIONS.scan(run, parts.values()).unique().collect()
+    roster = _roster(run, everything, known_names)
+    popular = _popular(everything)
+    is_value = pl.col("kind") == "value"
+    undecided = everything.filter(pl.col("kind").is_in(["value", "name", "prose"]))
+    distinct = undecided.with_columns(holder=pl.when(is_value).then(pl.lit("")).otherwise("holder")).unique()
+    whole = _decide_on(run, [Mention(*row) for row in distinct.iter_rows()], roster, popular)
+    days = {day: whole.limited_to(_texts(run, parts, day)) for day in parts}
+    return Decided(stamp, policy, roster, popular, days, whole.limited_to(()))
+
+
+def _texts(run: Run, parts: Parts, day: Day) -> list[str]:
+    return pl.read_parquet(MENTIONS.path(run, parts[day].stamp), columns=["text"], glob=False)["text"].to_list()
+
+
+def _roster(run: Run, mentions: pl.DataFrame, known_names: list[str]) -> frozenset[str]:
+    def texts(kind: str) -> set[str]:
+        return set(mentions.filter(kind=kind)["text"])
+
+    # A word that is the whole name of a column or table was looked up as a value by way of its name: 'ebitda'.
+    own_names = {word for word in texts("own_name") if not is_personal_name(word)}
+    allowed = {part for value in run.supplier.privacy.keep_values for part in distinctive_parts(value)}
+    return roster_of(texts("user"), known_names) | (texts("secret") - own_names - allowed)
+
+
+def _popular(mentions: pl.DataFrame) -> frozenset[str]:
+    votes = mentions.filter(pl.col("kind") == "value", pl.col("holder") != "")
+    people = votes.group_by(pl.col("text").str.to_lowercase()).agg(pl.col("holder").n_unique())
+    return frozenset(map(fold, people.filter(pl.col("holder") >= ENOUGH_PEOPLE)["text"]))
+
+
+def _decide_on(
+    run: Run, mentions: Collection[Mention], roster: frozenset[str], popular: frozenset[str]
+) -> DayDecisions:
+    texts = {mention.text for mention in mentions if mention.kind in ("value", "name", "prose")}
+    rostered = {text: tuple(sorted(entries)) for text in texts if (entries := roster_in(text, roster))}
+    unproven = [m for m in mentions if m.kind == "value" and m.detail and m.text not in rostered]
+    prose = find_entities(run, sorted({m.text for m in mentions if m.kind == "prose"}), "prose")
+    return DayDecisions(
+        run.supplier.privacy,
+        run.key,
+        _proofs(run, unproven, popular),
+        _private_names(run, [mention for mention in mentions if mention.kind == "name"], roster),
+        {text: findings for text, findings in prose.items() if findings},
+        rostered,
+    )
+
+
+def _proofs(run: Run, values: Iterable[Mention], popular: frozenset[str]) -> dict[str, tuple[Proof, ...]]:
+    """The model is slow, so it is not asked about a value that could not be kept whatever it says."""
+    asked = {value.text for value in values if value.detail != "model_and_use" or fold(value.text) in popular}
+    proofs: dict[str, tuple[Proof, ...]] = {}
+    for text, findings in find_entities(run, sorted(asked), "value").items():
+        is_used = fold(text) in popular
+        kinds = {finding.kind for finding in findings} - {UNKNOWN_WORD}  # the rules have weighed those already
+        if not kinds:
+            proofs[text] = ("model_or_use", "model", "model_and_use") if is_used else ("model_or_use", "model")
+        elif is_used and kinds == {ORGANIZATION}:
+            proofs[text] = ("model_or_use",)  # the model takes the names of products for those of companies
+    return proofs
+
+
+def _private_names(run: Run, names: list[Mention], roster: frozenset[str]) -> dict[str, dict[str, tuple[str, ...]]]:
+    findings = find_entities(run, sorted({name.text for name in names}), "identifier")
+    allowed = {word for value in run.supplier.privacy.keep_values for word in words_of(value)}
+    private: dict[str, dict[str, tuple[str, ...]]] = {}
+    for _, name, kind, schema in names:
+        words = private_words(name, _ROLES.get(kind, kind), findings[name], roster, schema) - allowed
+        words |= {word for word in words_of(name) if word in roster and is_distinctive(word)}
+        if words:
+            kinds = private.setdefault(name, {})
+            kinds[kind] = tuple(sorted(words.union(kinds.get(kind, ()))))
+    return private

@@ -1,0 +1,82 @@
+"""The last look at what is about to leave. It trusts nothing that the scrubbing says it did, and reads the result."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from turnmine.core.candidate import Candidate, Turn
+from turnmine.core.run import Run
+from turnmine.deid.decisions import DayDecisions, read_known_names, stored_decisions
+from turnmine.deid.distinctive import distinctive_parts, is_distinctive
+from turnmine.deid.outcomes import Decision
+from turnmine.deid.previews import cell_text
+from turnmine.deid.roster import roster_in
+from turnmine.deid.scrub import ScrubbedTurn
+from turnmine.deid.shapes import is_round
+from turnmine.deid.words import fold
+from turnmine.sql.spans import FORMS, find_comments
+from turnmine.sql.splice import tokens_of
+
+SHORTEST_ID = 5  # digits; shorter numbers turn up by chance
+
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+
+
+def find_leak(candidate: Candidate, scrubbed: Sequence[ScrubbedTurn], decisions: DayDecisions) -> str | None:
+    """Why the session must be withheld, in words that hold no value, or None."""
+    for turn, clean in zip(candidate.turns, scrubbed, strict=True):
+        for sql in {turn.sql, turn.gold_sql}:
+            if sql and (fault := _check_tokens(sql, turn.dialect or candidate.dialect, clean.literals)):
+                return fault
+    words = _words_in(text for turn in candidate.turns for text in _texts(turn))
+    if not words.isdisjoint(decisions.forbidden):
+        return "holds a name that is replaced elsewhere"
+    log = [decision for clean in scrubbed for decision in clean.decisions]
+    if found := words.intersection(_giveaways(log)):
+        # What was replaced for lack of proof in one place may have been shown to be safe in another.
+        approved = _words_in([*(d.published for d in log), *(text for clean in scrubbed for text in clean.literals)])
+        if found - approved - _words_in(name for clean in scrubbed for name in clean.names):
+            return "holds a value that was replaced in this session"
+    return None
+
+
+def outgoing_gate(run: Run) -> Callable[[str], bool]:
+    """A test for any other text that is about to leave. True means that it holds a replaced value."""
+    decided = stored_decisions(run)
+    listed = {part for name in read_known_names(run) for part in distinctive_parts(name)}
+    listed.update(" ".join(_WORD.findall(fold(value))) for value in run.supplier.privacy.replace_values)
+    roster = frozenset(listed).union(e for e in (decided.roster if decided else ()) if " " in e or is_distinctive(e))
+    return lambda text: bool(roster_in(text, roster)) or not roster.isdisjoint(_words_in([text]))
+
+
+def _check_tokens(sql: str, dialect: str, literals: frozenset[str]) -> str | None:
+    if (tokens := tokens_of(sql, dialect)) is None:
+        return "its SQL has an open quote"
+    if find_comments(sql, tokens):
+        return "its SQL holds a comment"
+    for token in tokens:
+        if token.token_type in FORMS and token.text not in literals and f"0.{token.text}" not in literals:
+            return "its SQL holds a value that was never judged"
+    return None
+
+
+def _texts(turn: Turn) -> Iterator[str | None]:
+    yield from (turn.sql, turn.gold_sql, turn.utterance, turn.standalone_utterance, turn.gold_clarification)
+    yield from (turn.error, turn.evidence, *turn.tables, *turn.changes.kept, *turn.changes.added, *turn.changes.removed)
+    if preview := turn.result_preview:
+        yield from preview.columns
+        yield from (cell_text(cell) for row in preview.rows for cell in row)
+
+
+def _words_in(texts: Iterable[str | None]) -> set[str]:
+    # A session's turns repeat each other, so most of its text falls away before the slower search for words.
+    chunks = set(" ".join(filter(None, set(texts))).split())
+    return set(_WORD.findall(fold(" ".join(chunks))))
+
+
+def _giveaways(log: Iterable[Decision]) -> Iterator[str]:
+    for raw in {decision.raw for decision in log if decision.action == "replaced"}:
+        if raw.isdecimal():
+            if len(raw) >= SHORTEST_ID and not is_round(raw):
+                yield raw
+        else:
+            yield from distinctive_parts(raw)

@@ -1,0 +1,116 @@
+"""What becomes of each value and name of one session."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from turnmine.deid.context import Context
+from turnmine.deid.decisions import DayDecisions
+from turnmine.deid.distinctive import is_identity
+from turnmine.deid.identifiers import echoed_words, rename
+from turnmine.deid.mentions import WORDED
+from turnmine.deid.pseudonyms import Pseudonyms
+from turnmine.deid.rulings import Ruling
+from turnmine.deid.stand_ins import stand_in
+from turnmine.deid.survey import Survey
+from turnmine.deid.words import fold
+
+Place = Literal["sql", "gold_sql", "preview", "name", "comment", "utterance", "clarification", "error"]
+
+
+class Decision(Struct, frozen=True, array_like=True, gc=False):
+    """One step that `turnmine trace` can show. Only `raw` is private."""
+
+    place: str
+    kind: str
+    column: str
+    action: Literal["kept", "replaced", "removed", "withheld"]
+    reason: str
+    raw: str = ""
+    published: str = ""
+
+
+class Outcomes:
+    """Settles the rulings of a session together, so that what identifies somebody in one place goes in all."""
+
+    def __init__(self, surveys: Sequence[Survey], decisions: DayDecisions, roster: frozenset[str]) -> None:
+        self._decisions = decisions
+        self.pseudonyms = Pseudonyms(decisions.key)
+        rulings = dict.fromkeys(ruling for survey in surveys for ruling in survey.rulings())
+        self._identities = {_bare(ruling) for ruling in rulings if is_identity(ruling)}
+        self.values = {ruling: self._settle(ruling) for ruling in rulings}  # the pseudonym, if any, and the reason
+        replaced = {r.piece.text: pseudonym for r, (pseudonym, _) in self.values.items() if pseudonym is not None}
+        kept = {ruling.piece.text for ruling, (pseudonym, _) in self.values.items() if pseudonym is None}
+        names = {name: kind for survey in surveys for name, kind in survey.names.items()}
+        words = self._private_words(surveys)
+        self.renamed = self._rename(names, words, replaced, roster)  # by the name in small letters
+        replaced |= {word: self.pseudonyms.word(word) for word in words}
+        self.names = {name.lower(): self.renamed.get(name.lower(), name) for name in names}
+        self.context = Context(self.pseudonyms, replaced, kept, list(self.names.values()), roster)
+
+    def published(self, value: str, rulings: Iterable[Ruling]) -> str:
+        """The value with its replaced pieces put in."""
+        parts, position = [], 0
+        for ruling in rulings:
+            if (pseudonym := self.values[ruling][0]) is not None:
+                parts += [value[position : ruling.piece.start], pseudonym]
+                position = ruling.piece.end
+        return "".join([*parts, value[position:]]) if parts else value
+
+    def decision(self, place: Place, ruling: Ruling) -> Decision:
+        pseudonym, reason = self.values[ruling]
+        raw, column = ruling.piece.text, ruling.column.lower()
+        # The keys that follow a column's name are data, and the column is shown only as it is published.
+        shown = self.names.get(column) or self.names.get(column.partition(" ")[0], "")
+        if pseudonym is None:
+            return Decision(place, ruling.kind, shown, "kept", reason, raw, raw)
+        return Decision(place, ruling.kind, shown, "replaced", reason, raw, pseudonym)
+
+    def _settle(self, ruling: Ruling) -> tuple[str | None, str]:
+        piece, verdict = ruling.piece, ruling.verdict
+        if verdict.action == "replace":
+            reason = verdict.reason
+        elif verdict.reason not in WORDED or piece.form == "number":
+            return None, verdict.reason
+        elif piece.text in self._decisions.rostered or (self._identities and _bare(ruling) in self._identities):
+            reason = "names somebody elsewhere"
+        elif verdict.proof and verdict.proof not in self._decisions.proofs.get(piece.text, ()):
+            reason = "not shown to be a category"
+        else:
+            return None, verdict.reason
+        return stand_in(self.pseudonyms, piece.text, piece.form, ruling.kind), reason
+
+    def _private_words(self, surveys: Sequence[Survey]) -> frozenset[str]:
+        private = self._decisions.private_names
+        return frozenset(
+            word
+            for survey in surveys
+            for name in survey.names.keys() & private.keys()
+            for word in private[name].get(survey.names[name], ())
+        )
+
+    def _rename(
+        self, names: dict[str, str], words: frozenset[str], replaced: dict[str, str], roster: frozenset[str]
+    ) -> dict[str, str]:
+        """A private word goes from every name. One that only echoes a value goes from the aliases alone."""
+        strings = {
+            raw: pseudonym
+            for raw, pseudonym in replaced.items()
+            if _bare_text(raw) in self._identities or not raw.isalpha()
+        }
+        context = Context(self.pseudonyms, strings, (), (), roster)
+        renamed = {}
+        for name, kind in names.items():
+            echoes = echoed_words(name, context) if strings and kind in ("alias", "unknown") else frozenset()
+            if (words or echoes) and (new := rename(name, words | echoes, self.pseudonyms)) != name:
+                renamed[name.lower()] = new
+        return renamed
+
+
+def _bare(ruling: Ruling) -> str:
+    return _bare_text(ruling.piece.text)
+
+
+def _bare_text(text: str) -> str:
+    return fold(text.strip("%* "))

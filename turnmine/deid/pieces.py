@@ -1,0 +1,74 @@
+"""A string with a structure of its own is judged piece by piece, so that the structure survives.
+
+'{"owner": "Ada", "plan": "pro"}'    '{Quill,Vane}'    '$.user.name'    '^(aquill|bvane)@'
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from turnmine.core.spans import Form, Origin, Origins, Role
+
+_JSON_SCALAR = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?|-?(\d[\d.eE+-]*)')
+_ARRAY_ITEM = re.compile(r'"((?:[^"\\]|\\.)*+)"|([^{},"\s](?:[^{},"]*[^{},"\s])?)')
+_PATH_STEP = re.compile(r"""["']([^"']*)["']|([^\s$.,\[\]{}*"']+)""")
+_PATH_START = re.compile(r"(?:(?:lax|strict) )?\$[.\[]")
+# Escapes, classes, counts and flags are syntax. What remains is text, which an escaped dot does not end.
+_REGEX_PART = re.compile(
+    r"\\[pP]\{\w+\}|\\.|\[\^?\]?[^\]]{0,200}+\]+|\{[\d,]*\}|\(\?(?:P?<\w+>|[a-z]*)"
+    r"|([^\W_](?:(?:[\w '@-]|\\\.)*[^\W_])?)"
+)
+
+
+class Piece(NamedTuple):
+    """`value[start:end]` of a literal or a cell."""
+
+    start: int
+    end: int
+    text: str
+    form: Form
+    role: Role
+    origins: Origins
+
+
+def pieces_of(value: str, form: Form, role: Role, origins: Origins) -> list[Piece]:
+    if form == "string" and role != "secret":
+        if role == "regex":
+            return list(_found(_REGEX_PART, value, "pattern", origins))
+        if (role == "key" and "@" not in value) or _PATH_START.match(value):
+            return list(_found(_PATH_STEP, value, "key", ()))
+        if value.lstrip()[:1] in ("{", "[", '"') and _is_json(value):
+            return list(_scalars(value, role, origins))
+        if value[:1] == "{" and value[-1] == "}" and ":" not in value:
+            return list(_found(_ARRAY_ITEM, value, role, origins))
+    return [Piece(0, len(value), value, form, role, origins)]
+
+
+def _found(pattern: re.Pattern[str], value: str, role: Role, origins: Origins) -> Iterator[Piece]:
+    for match in pattern.finditer(value):
+        if group := match.lastindex:
+            yield Piece(*match.span(group), match[group].replace("\\.", "."), "string", role, origins)
+
+
+def _is_json(value: str) -> bool:
+    try:
+        json.loads(value)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _scalars(document: str, role: Role, origins: Origins) -> Iterator[Piece]:
+    """A value is judged by the key before it. A bare array's values belong to the column itself."""
+    role = role if role in ("equal", "cell") else "row"
+    for match in _JSON_SCALAR.finditer(document):
+        if match[3]:
+            yield Piece(*match.span(3), match[3], "number", role, origins)
+            continue
+        text = json.loads(f'"{match[1]}"') if "\\" in match[1] else match[1]
+        if match[2]:
+            origins = (Origin(text),)
+            yield Piece(*match.span(1), text, "string", "key", ())
+        else:
+            yield Piece(*match.span(1), text, "string", role, origins)

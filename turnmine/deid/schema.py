@@ -1,0 +1,112 @@
+"""De-identifies a declared schema and a glossary, so that their names agree with those in the published SQL."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from turnmine.core.run import Run
+from turnmine.core.schema import Column, Glossary, Join, Metric, SchemaTable, Snapshot
+from turnmine.core.statements import Statement
+from turnmine.deid.context import Context
+from turnmine.deid.decisions import Decided
+from turnmine.deid.identifiers import rename
+from turnmine.deid.mentions import Mention
+from turnmine.deid.pseudonyms import Pseudonyms
+from turnmine.deid.samples import decide_on_turns, lone_turn
+from turnmine.deid.scrub import scrub_session
+from turnmine.deid.text import scrub_text
+
+_SELECT = "SELECT "
+_LISTED_VALUES = re.compile(r"""\(\s*['"].*""", re.DOTALL)  # ENUM('Ada', 'Bo')
+
+
+def scrub_snapshot(run: Run, decided: Decided, snapshot: Snapshot) -> Snapshot:
+    clean = _Cleaner(run, decided, list(_snapshot_mentions(snapshot)))
+
+    def column(raw: Column) -> Column:
+        column_type = raw.type and clean.name(_LISTED_VALUES.sub("", raw.type))
+        return Column(clean.name(raw.name), column_type, clean.prose(raw.description))
+
+    def table(raw: SchemaTable) -> SchemaTable:
+        key = tuple(map(clean.name, raw.primary_key))
+        return SchemaTable(clean.path(raw.name), tuple(map(column, raw.columns)), key, clean.prose(raw.description))
+
+    def join(raw: Join) -> Join:
+        other = clean.path(raw.other_table), clean.name(raw.other_column)
+        return Join(clean.path(raw.table), clean.name(raw.column), *other, raw.source)
+
+    return replace(snapshot, tables=tuple(map(table, snapshot.tables)), joins=tuple(map(join, snapshot.joins)))
+
+
+def scrub_glossary(run: Run, decided: Decided, glossary: Glossary) -> Glossary:
+    """A metric whose expression cannot be made safe is left out."""
+    clean = _Cleaner(run, decided, [mention for metric in glossary.metrics for mention in _metric_mentions(metric)])
+    turns = [lone_turn(_as_statement(metric, run.supplier.dialect or "")) for metric in glossary.metrics]
+    decisions = decide_on_turns(run, decided, turns)
+    metrics = []
+    for metric, turn in zip(glossary.metrics, turns, strict=True):
+        [scrubbed] = scrub_session([turn], decisions)
+        if scrubbed.sql:
+            expression = scrubbed.sql if _is_query(metric) else scrubbed.sql.removeprefix(_SELECT)
+            synonyms = tuple(filter(None, map(clean.prose, metric.synonyms)))
+            table = metric.table and clean.path(metric.table)
+            metrics.append(Metric(clean.name(metric.name), expression, table, scrubbed.utterance, synonyms))
+    return replace(glossary, metrics=tuple(metrics))
+
+
+class _Cleaner:
+    def __init__(self, run: Run, decided: Decided, mentions: list[Mention]) -> None:
+        self._decisions = decided.for_mentions(run, mentions)
+        self._pseudonyms = Pseudonyms(run.key)
+        self._words: dict[str, set[str]] = {}  # by the name in small letters, as a log may spell it in another case
+        for decisions in (self._decisions, *decided.days.values()):
+            for name, kinds in decisions.private_names.items():
+                if decisions is self._decisions or kinds.keys() & {"schema", "table", "column"}:
+                    self._words.setdefault(name.lower(), set()).update(*kinds.values())
+        names = [self.name(mention.text) for mention in mentions if mention.kind == "name"]
+        self._context = Context(self._pseudonyms, schema=names, roster=decided.roster)
+
+    def name(self, name: str) -> str:
+        return rename(name, self._words.get(name.lower(), ()), self._pseudonyms)
+
+    def path(self, path: str) -> str:
+        return ".".join(map(self.name, path.split(".")))
+
+    def prose(self, text: str | None) -> str | None:
+        return text and scrub_text(text, self._decisions.findings.get(text, ()), self._context).text
+
+
+def _is_query(metric: Metric) -> bool:
+    return metric.expression.lstrip("( \n").lower().startswith(("select ", "select\n", "with "))
+
+
+def _as_statement(metric: Metric, dialect: str) -> Statement:
+    """The description goes with the expression as a question does with its query, so that their pseudonyms agree."""
+    sql = metric.expression if _is_query(metric) else _SELECT + metric.expression
+    return Statement(metric.name, sql, dialect, utterance=metric.description)
+
+
+def _snapshot_mentions(snapshot: Snapshot) -> Iterator[Mention]:
+    for table in snapshot.tables:
+        yield from _path_mentions(table.name)
+        for column in table.columns:
+            yield from (Mention("name", name, "column") for name in (column.name, column.type) if name)
+        descriptions = (table.description, *(column.description for column in table.columns))
+        yield from (Mention("prose", description) for description in descriptions if description)
+    for join in snapshot.joins:
+        yield from (*_path_mentions(join.table), *_path_mentions(join.other_table))
+        yield from (Mention("name", join.column, "column"), Mention("name", join.other_column, "column"))
+
+
+def _metric_mentions(metric: Metric) -> Iterator[Mention]:
+    yield Mention("name", metric.name, "alias")
+    yield from (Mention("prose", synonym) for synonym in metric.synonyms)
+    if metric.table:
+        yield from _path_mentions(metric.table)
+
+
+def _path_mentions(path: str) -> Iterator[Mention]:
+    *schemas, table = path.split(".")
+    yield from (Mention("name", schema, "schema") for schema in schemas)
+    yield Mention("name", table, "table", schemas[-1] if schemas else "")

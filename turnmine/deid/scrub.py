@@ -1,0 +1,173 @@
+"""De-identifies one session: its SQL, frames, previews, questions and errors."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from msgspec import Struct
+
+from turnmine.core.frames import Frame
+from turnmine.core.spans import Spans
+from turnmine.core.statements import Preview
+from turnmine.core.turns import LabelledTurn
+from turnmine.deid.decisions import DayDecisions
+from turnmine.deid.errors import scrub_error
+from turnmine.deid.outcomes import Decision, Outcomes, Place
+from turnmine.deid.previews import cell_like, cell_text
+from turnmine.deid.rulings import Ruling, rulebook_for
+from turnmine.deid.survey import Survey, survey_turn, texts_of
+from turnmine.deid.text import scrub_text
+from turnmine.sql.analyse import analyse
+from turnmine.sql.rewrite import with_values
+from turnmine.sql.splice import comment_edit, name_edits, splice, value_edit
+
+
+class ScrubbedTurn(Struct, frozen=True, kw_only=True):
+    """Each part is None where the turn has none, or where it cannot be made safe."""
+
+    sql: str | None
+    gold_sql: str | None
+    frame: Frame | None
+    utterance: str | None = None
+    clarification: str | None = None
+    error: str | None = None
+    preview: Preview | None
+    decisions: tuple[Decision, ...]
+    literals: frozenset[str]  # every value that its SQL may hold, for the gate to check
+    names: tuple[str, ...]  # the names that stay as they are
+
+
+class ScrubbedSql(Struct, frozen=True):
+    text: str | None = None
+    replaced: dict[str, str] = {}  # whole literals, raw and published
+    kept: frozenset[str] = frozenset()
+    is_renamed: bool = False
+
+
+def scrub_session(turns: Sequence[LabelledTurn], decisions: DayDecisions) -> list[ScrubbedTurn]:
+    rulebook = rulebook_for(decisions.policy)
+    surveys = [survey_turn(turn, rulebook) for turn in turns]
+    texts = (text for turn in turns for text in texts_of(turn).values())
+    roster = frozenset(entry for text in texts for entry in decisions.rostered.get(text, ()))
+    outcomes = Outcomes(surveys, decisions, roster)
+    return [_scrub_turn(turn, survey, outcomes, decisions) for turn, survey in zip(turns, surveys, strict=True)]
+
+
+def _scrub_turn(turn: LabelledTurn, survey: Survey, outcomes: Outcomes, decisions: DayDecisions) -> ScrubbedTurn:
+    statement = turn.statement
+    sql = _scrub_sql(statement.sql, turn.spans, survey.sql, statement.dialect, outcomes)
+    gold = _scrub_sql(turn.gold_sql, turn.gold_spans, survey.gold_sql, statement.dialect, outcomes)
+    standalone = gold if turn.gold_sql else sql
+    frame = turn.frame and _scrub_frame(turn.frame, standalone, statement.dialect)
+    is_broken = turn.frame is not None and frame is None  # a word that was replaced turned out to be syntax
+    log = list(_decisions_on(turn, survey, outcomes))
+    if statement.sql and (is_broken or sql.text is None):
+        log.append(Decision("sql", "statement", "", "withheld", "values cannot be told from SQL"))
+    texts = {}
+    for place, text in texts_of(turn).items():
+        scrub = scrub_error if place == "error" else scrub_text
+        clean = scrub(text, decisions.findings.get(text, ()), outcomes.context)
+        texts[place] = clean.text
+        log += [Decision(place, r.kind, "", "replaced", "in text", r.raw, r.published) for r in clean.replacements]
+        if texts[place] is None:
+            log.append(Decision(place, "text", "", "withheld", "could not be checked"))
+    return ScrubbedTurn(
+        sql=None if is_broken else sql.text,
+        gold_sql=standalone.text if turn.has_gold and not is_broken else None,
+        frame=frame,
+        preview=statement.preview and _scrub_preview(statement.preview, survey, outcomes, turn.spans, sql),
+        decisions=tuple(log),
+        literals=sql.kept.union(sql.replaced.values(), gold.kept, gold.replaced.values()),
+        names=tuple(name for name in survey.names if name.lower() not in outcomes.renamed),
+        **texts,
+    )
+
+
+def _scrub_sql(
+    sql: str | None, spans: Spans | None, rulings: list[tuple[Ruling, ...]], dialect: str, outcomes: Outcomes
+) -> ScrubbedSql:
+    if sql is None or spans is None or not spans.complete:
+        return ScrubbedSql()
+    edits = [comment_edit(sql, start, end) for start, end in spans.comments]
+    replaced, kept = {}, set()
+    for span, pieces in zip(spans.values, rulings, strict=True):
+        if span.role == "name":
+            value = outcomes.renamed.get(span.value.lower()) or _rename_path(span.value, outcomes)
+        else:
+            value = outcomes.published(span.value, pieces)
+        if value == span.value:
+            kept.add(value)
+        else:
+            if replaced.setdefault(span.value, value) != value:
+                kept.add(value)
+                kept.add(span.value)
+            edits.append(value_edit(sql, span, value, dialect))
+    is_renamed = bool(outcomes.renamed) and any(name.lower() in outcomes.renamed for name in spans.names)
+    if is_renamed:
+        edits += name_edits(sql, dialect, outcomes.renamed, spans.values)
+    is_renamed = is_renamed or any(span.form == "quoted_name" and span.value in replaced for span in spans.values)
+    return ScrubbedSql(splice(sql, edits), replaced, frozenset(kept), is_renamed)
+
+
+def _rename_path(path: str, outcomes: Outcomes) -> str:
+    return ".".join(outcomes.renamed.get(part.lower(), part) for part in path.split("."))
+
+
+def _scrub_frame(frame: Frame, sql: ScrubbedSql, dialect: str) -> Frame | None:
+    """Swapping the values in the frame spares a second parse, where each value has one fate and no name changed."""
+    if sql.text is None:
+        return None
+    if not sql.is_renamed and sql.kept.isdisjoint(sql.replaced):
+        if swapped := with_values(frame, sql.replaced) if sql.replaced else frame:
+            return swapped
+    return analyse(sql.text, dialect).frame
+
+
+def _scrub_preview(
+    preview: Preview, survey: Survey, outcomes: Outcomes, spans: Spans | None, sql: ScrubbedSql
+) -> Preview:
+    # A heading such as SUM(IFF(rep = 'Ada', amount, 0)) repeats the statement, so it stays only if all of that did.
+    is_untouched = bool(spans and sql.text and not (sql.replaced or sql.is_renamed or spans.comments))
+    headings = [
+        _heading(heading, position, outcomes, is_untouched and _squeezed(heading) in _squeezed(sql.text or ""))
+        for position, heading in enumerate(preview.columns, 1)
+    ]
+    rows = [
+        [_cell(cell, rulings, outcomes) for cell, rulings in zip(row, ruled, strict=True)]
+        for row, ruled in zip(preview.rows, survey.preview, strict=True)
+    ]
+    return Preview(headings, rows)
+
+
+def _heading(heading: str, position: int, outcomes: Outcomes, is_quoted: bool) -> str:
+    name = heading.lower()
+    if name in outcomes.renamed:
+        return outcomes.renamed[name]
+    return heading if name in outcomes.names or is_quoted else f"column_{position}"
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.lower().split())
+
+
+def _cell(cell: object, rulings: tuple[Ruling, ...], outcomes: Outcomes) -> object:
+    text = cell_text(cell)
+    published = outcomes.published(text, rulings)
+    return cell if published == text else cell_like(cell, published)
+
+
+def _decisions_on(turn: LabelledTurn, survey: Survey, outcomes: Outcomes) -> Iterator[Decision]:
+    """Each distinct decision once. Limits, formats and the like are left out: they are SQL, and no data."""
+    places: dict[Place, Iterator[Ruling]] = {
+        "sql": chain.from_iterable(survey.sql),
+        "gold_sql": chain.from_iterable(survey.gold_sql),
+        "preview": chain.from_iterable(chain.from_iterable(survey.preview)),
+    }
+    for place, rulings in places.items():
+        yield from (outcomes.decision(place, r) for r in dict.fromkeys(rulings) if r.verdict.reason != "structure")
+    if outcomes.renamed:
+        for name, kind in survey.names.items():
+            if new := outcomes.renamed.get(name.lower()):
+                yield Decision("name", kind, "", "replaced", "names somebody", name, new)
+    if turn.spans and turn.statement.sql:
+        for start, end in turn.spans.comments:
+            yield Decision("comment", "comment", "", "removed", "comment", turn.statement.sql[start:end].strip())

@@ -1,0 +1,63 @@
+"""Edits SQL as text, at its tokens' offsets, so that all else stays as its author wrote it."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.tokenizer_core import Token
+
+from turnmine.core.spans import Span
+from turnmine.sql.parse import get_dialect
+from turnmine.sql.spans import FORMS
+
+Edit = tuple[int, int, str]  # start, end, and the text to put there
+
+_OPENING = re.compile(r"""\$\w*\$|[A-Za-z&]{0,2}(?:'''(?=.*'''$)|\"\"\"(?=.*\"\"\"$)|['"])|0[xXbB]|""", re.DOTALL)
+
+
+def splice(sql: str, edits: Iterable[Edit]) -> str:
+    parts, position = [], 0
+    for start, end, text in sorted(edits):
+        parts += [sql[position:start], text]
+        position = end
+    return "".join([*parts, sql[position:]]).strip()
+
+
+def value_edit(sql: str, span: Span, value: str, dialect: str) -> Edit:
+    """Give a literal another value, in the same kind of quotes wherever it needs no escapes."""
+    opening = match[0] if (match := _OPENING.match(sql[span.start : span.end])) else ""
+    closing = opening if opening.startswith("$") else re.sub(r"""[^'"]""", "", opening)
+    is_raw = opening.startswith(("$", "r", "R"))
+    if closing and (closing in value or (not is_raw and re.search(r"[\\\n\r]", value))):
+        return span.start, span.end, exp.Literal.string(value).sql(dialect)
+    return span.start, span.end, opening + value + closing
+
+
+def comment_edit(sql: str, start: int, end: int) -> Edit:
+    """Remove a run of comments, leaving the line break and indentation that followed it, or a space."""
+    run = sql[start:end]
+    before, after = run[: len(run) - len(run.lstrip())], run[len(run.rstrip()) :]
+    blank = after if "\n" in after else before
+    return start, end, blank[blank.rfind("\n") :] if "\n" in blank else " "
+
+
+def name_edits(sql: str, dialect: str, renamed: Mapping[str, str], skipped: Iterable[Span]) -> Iterator[Edit]:
+    """Rename every token, or part of a quoted path, that `renamed` has in small letters."""
+    values = {span.start for span in skipped}
+    for token in tokens_of(sql, dialect) or ():
+        if token.start in values or FORMS.get(token.token_type) == "number":
+            continue
+        old = token.text
+        new = renamed.get(old.lower()) or ".".join(renamed.get(part.lower(), part) for part in old.split("."))
+        if new.lower() != old.lower():
+            raw = sql[token.start : token.end + 1]
+            quoted = raw.replace(old, new) if old in raw else raw[0] + re.sub(r"""['"`\]\\]""", "", new) + raw[-1]
+            yield token.start, token.end + 1, quoted
+
+
+def tokens_of(sql: str, dialect: str) -> list[Token] | None:
+    try:
+        return get_dialect(dialect).tokenize(sql)
+    except SqlglotError:
+        return None
