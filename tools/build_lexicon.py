@@ -21,7 +21,7 @@ from turnmine.deid.model import model_folder
 from turnmine.deid.words import LEXICON, fold, words_of
 
 # SCOWL's sizes, from 10 (the commonest words) to 95.
-COMMON_SIZE, RARE_SIZE, LARGEST_SIZE = 20, 50, 60
+SMALLEST_SIZE, COMMON_SIZE, RARE_SIZE, LARGEST_SIZE = 10, 20, 50, 60
 # Ranks in the census.
 USUAL_GIVEN, USUAL_SURNAME, LAST_SURNAME = 1000, 5000, 30_000
 # A place in the model's vocabulary, which is in order of frequency.
@@ -117,6 +117,7 @@ def main(folder: Path) -> None:
         "names": personal - ordinary,
         "given": usual_given | (given.keys() & (mostly_capital | seldom)) | (mostly_capital & seldom & personal),
         "surnames": usual - usual_given,
+        "unusual_surnames": {word for word in personal & ordinary if sizes[word] > SMALLEST_SIZE} - usual,
         "public": public - {""},
         "codes": public_codes(),
     }

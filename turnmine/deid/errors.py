@@ -23,7 +23,8 @@ _QUOTED = re.compile(
 # The statement itself, or a whole record. A piece of SQL may start inside a string or a comment, so none is kept.
 _DUMPED = re.compile(
     r"(?:^ {0,8}LINE \d+: |^ {0,8}(?:QUERY|STATEMENT|SQL|Original Line|Raw line): {0,8}|== SQL[^=\n]{0,40}==\s{0,8}"
-    r"|\bJSON data, line \d+: )(.++)|(?:\[SQL: |\[parameters: |\bRow Values: |\bIn scope )((?s:.)++)",
+    r"|\bJSON data, line \d+: )(.++)|(?:\[SQL: |\[parameters: |\bRow Values: |\bIn scope )((?s:.)++)"
+    r"|\bto use near '((?s:.){1,1000})' at line \d",
     re.MULTILINE,
 )
 _ROW = re.compile(
@@ -32,7 +33,7 @@ _ROW = re.compile(
 _CELL = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
 _AFTER_VALUE_WORD = re.compile(
     r"\b(?:values?|input|string|literal|text|data|number|integer|int\d*|float\d*|double|decimal|numeric|bool(?:ean)?|"
-    r"date|time|timestamp|datetime|format|json|uuid|key|got|found|received|saw|token|user|role|parse|cast|convert)"
+    r"date|time|timestamp|datetime|format|uuid|key|got|(?<!not )found|received|saw|token|user|role|parse|cast|convert)"
     r"(?: ?\(\d{1,3}(?:, ?\d{1,3})?\))?(?:: | = )(?![ '\"`])([^;\n]++)",
     re.IGNORECASE,
 )
@@ -42,11 +43,11 @@ _INSIDE_SENTENCE = re.compile(
     re.IGNORECASE,
 )
 _TAIL = re.compile(
-    r"(?: at \[\d+:\d+\]| \(?(?:at|on) line \d+.*|[)\]}]{0,3}(?: already exists| is (?:not|still) .*)?\.?)$"
+    r"(?: at \[\d+:\d+\]| \(?(?:at|on) line \d+.*|[)\]}]{0,3}(?: already exists| is (?:not|still) .*| to [A-Z]+)?\.?)$"
 )
 _BEFORE_OBJECT = re.compile(
     r"\b(?:column|table|relation|view|schema|database|object|constraint|index|function|identifier|type|field|alias|"
-    r"dataset|warehouse|near|unexpected|expected|expecting|keyword|mean|bindings?)(?: name| with name| reference)?"
+    r"dataset|warehouse|name|for key|near|unexpected|expected|expecting|keyword|mean|bindings?)(?: name| with name| reference)?"
     r"[ :?\[(]{0,3}$",
     re.IGNORECASE,
 )
@@ -100,7 +101,7 @@ def _is_object(quoted: str, before: str, context: Context) -> bool:
     words = words_of(quoted)
     if all(word in context.vocabulary or (is_jargon(word) and not may_be_name(word)) for word in words):
         return True
-    if not _BEFORE_OBJECT.search(before) or " " in quoted:
+    if not _BEFORE_OBJECT.search(before) or re.search(r"[\s'\"]", quoted):
         return False
     return all(
         word in context.vocabulary or is_ordinary(word) or is_typo(word) or len(word) < 5 for word in words
@@ -109,10 +110,16 @@ def _is_object(quoted: str, before: str, context: Context) -> bool:
 
 def _unquoted(text: str, context: Context) -> Iterator[Replacement]:
     for match in _AFTER_VALUE_WORD.finditer(text):
-        yield from _value(text, match.start(1), _end_of_data(match), context)
+        if not _is_about_types(match[1]):
+            yield from _value(text, match.start(1), _end_of_data(match), context)
     for match in _INSIDE_SENTENCE.finditer(text):
-        if not all(is_jargon(word) or len(word) <= 3 for word in words_of(match[1])):
+        if not _is_about_types(match[1]):
             yield from _value(text, *match.span(1), context)
+
+
+def _is_about_types(phrase: str) -> bool:
+    """In "cannot convert data type varchar to numeric", nothing is echoed."""
+    return all(is_jargon(word) or word in ("a", "the", "of", "32", "64") for word in words_of(phrase))
 
 
 def _codes(text: str, context: Context) -> Iterator[Replacement]:

@@ -13,9 +13,10 @@ from turnmine.deid.context import Context
 from turnmine.deid.entities import NAMES, ORGANIZATION, PERSON, Finding
 from turnmine.deid.pseudonyms import Pseudonyms, is_pseudonym
 from turnmine.deid.roster import mentions
-from turnmine.deid.tokens import names_nobody
+from turnmine.deid.tokens import in_public_phrases, names_nobody
 from turnmine.deid.words import (
     Word,
+    glued_words,
     is_given_name,
     is_jargon,
     is_ordinary,
@@ -35,6 +36,8 @@ SHORTEST_SURNAME = 5
 # Where people keep tables of their own, or made for one customer.
 SCRATCH = re.compile(r"dev|dbt|te?mp|scratch|sandbox|sbx|adhoc|playground|personal|wip|exports?|extracts?|tenant")
 
+# Two consonants that start no English word: the first is then likely an initial, as in `ktanaka`.
+_INITIAL = re.compile(r"(?![bcfgps]l|[bcdfgptw]r|[cgpstw]h|s[ckmnpqtw]|[dt]w|kn|ps)[^\Waeiouy]{2}[aeiouy]")
 _SYLLABLE = re.compile(r"[aeiouy]+")
 
 
@@ -48,7 +51,7 @@ def private_words(
     private |= {word for word, kind in found.items() if kind not in NAMES and not is_jargon(word.text)}
     private |= _full_names(words, found)
     is_scratch = _is_scratch(name, role, schema)
-    for word in words:
+    for word in set(words) - in_public_phrases(words):
         if not names_nobody(word.text) and not is_pseudonym(word.text):
             is_private = _is_owner(word, role) if is_scratch else _is_name(word, role, found.get(word))
             if is_private or (role == "alias" and " " in name and _is_named_in_title(word, found.get(word))):
@@ -89,6 +92,8 @@ def _is_name(word: Word, role: Role, found: str | None) -> bool:
         return is_given_name(word.text) or role in ("alias", "schema") or found == PERSON
     if role == "alias":
         return _is_handle(word) or (found in (PERSON, ORGANIZATION) and _could_be_said(word))
+    if role == "schema" and _INITIAL.match(word.folded) and _could_be_said(word):
+        return True
     return role != "column" and _is_handle(word)
 
 
@@ -110,7 +115,8 @@ def _is_handle(word: Word) -> bool:
 def _could_be_said(word: Word) -> bool:
     """An unknown word of two syllables or more, and so hardly an abbreviation."""
     is_long = len(word.text) > SHORTEST_NAME and len(_SYLLABLE.findall(word.folded)) > 1
-    return is_unknown(word.text) and (is_long or not word.folded.isascii())
+    is_made_of_terms = any(map(is_jargon, glued_words(word.text)))
+    return is_unknown(word.text) and not is_made_of_terms and (is_long or not word.folded.isascii())
 
 
 def echoed_words(name: str, context: Context) -> frozenset[str]:

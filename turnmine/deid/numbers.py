@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
@@ -70,8 +70,12 @@ def _published_date(match: re.Match[str], days: list[str], context: Context) -> 
     return match[0]
 
 
-def private_numbers(text: str, context: Context) -> Iterator[Replacement]:
-    """Those that the queries had replaced, and those that look like an id and that no query shows to be safe."""
+def private_numbers(text: str, context: Context, names: Sequence[Replacement]) -> Iterator[Replacement]:
+    """Those that the queries had replaced, and those that look like an id and that no query shows to be safe.
+
+    A number right beside one of the `names` is most likely that of a house.
+    """
+    beside_name = {place for name in names for place in (name.start - 1, name.end + 1, name.end + 2)}
     for match in _NUMBER.finditer(text):
         whole, fraction = match[1].replace(",", ""), match[2] or ""
         value = Decimal(whole + fraction) * SCALES[match[3].lower()]
@@ -80,7 +84,11 @@ def private_numbers(text: str, context: Context) -> Iterator[Replacement]:
         published = context.replaced_numbers.get(value)
         if published and (value >= 100 or is_id or not (is_count or value in context.kept_numbers)):
             yield Replacement(*match.span(), "NUMBER", match[0], published)
-        elif value not in context.kept_numbers and (_is_precise(whole, fraction) or (is_id and _is_long(match))):
+        elif value not in context.kept_numbers and (
+            _is_precise(whole, fraction)
+            or (is_id and len(whole) > 2 and _is_plain(match))
+            or (not is_count and _is_plain(match) and not beside_name.isdisjoint(match.span()))
+        ):
             yield Replacement(*match.span(), "NUMBER", match[0], context.pseudonyms.digits(match[0]))
 
 
@@ -90,8 +98,10 @@ def _is_precise(whole: str, fraction: str) -> bool:
     return (len(whole) > 4 and not is_round) or len(fraction.strip(".0")) > 3
 
 
-def _is_long(match: re.Match[str]) -> bool:
-    return len(match[1]) > 2 and not match[3] and not (match[1].startswith("20") and is_year(match[1]))
+def _is_plain(match: re.Match[str]) -> bool:
+    """Not an amount such as 2.5, 10k or $40, and not a recent year."""
+    is_recent = is_year(match[1]) and int(match[1]) >= EARLIEST_BUSINESS_YEAR
+    return not (match[2] or match[3] or is_recent or _before(match).endswith(("$", "€", "£", ">", "<")))
 
 
 def is_telephone_number(digits: str) -> bool:
@@ -102,7 +112,8 @@ def is_telephone_number(digits: str) -> bool:
     is_decimal = re.fullmatch(r"\d+\.\d+", digits)
     is_dated = re.match(r"(?:19|20)\d\d[-.][01]?\d[-.][0-3]?\d\b|[0-3]?\d[-.][0-3]?\d[-.](?:19|20)\d\d\b", digits)
     is_round = all(is_year(group) or not group[2:].strip("0") for group in groups) and max(map(len, groups)) > 2
-    return len("".join(groups)) >= 7 and not (is_decimal or is_dated or is_round)
+    is_list = sum(len(group) == 1 for group in groups) > 1
+    return len("".join(groups)) >= 7 and not (is_decimal or is_dated or is_round or is_list)
 
 
 def _before(match: re.Match[str]) -> str:

@@ -1,7 +1,8 @@
 """Our own patterns for Presidio's registry. Every repeat is bounded, so none can backtrack badly.
 
 Presidio's e-mail recognizer fetches a list of domains and passes over company-internal ones, and its URL recognizer
-takes `a.name` for an address, so those two are replaced here.
+takes `a.name` for an address. Its telephone recognizer passes over any number that is not in service in one of eight
+countries. So those three are replaced here.
 """
 
 _STREET = (
@@ -23,7 +24,9 @@ PATTERNS = {
         r"\b(?:[a-z][a-z0-9]{1,9}://|www\.)[^\s'\"<>]{0,2000}[\w/]",
         r"(?<![\w@.-])(?:[\w-]{1,63}\.){1,8}(?:com|org|net|io|co\.uk|edu|gov|internal)\b(?:/[^\s'\"<>]{0,2000}\w)?",
     ],
-    "PHONE_NUMBER": [r"(?<![\w.,-])(?:\+ ?)?(?:\(\d{1,5}\)|\d{1,6})(?:[ .-]{0,2}\(\d{1,5}\)|[ .)-]{1,2}\d{2,8}){1,6}"],
+    "PHONE_NUMBER": [
+        r"(?<!\w|\d[.,-])(?:\+ ?)?(?:\(\d{1,5}\)\d{0,8}|\d{1,6})(?:[ .-]?\(\d{1,5}\)\d{0,8}|[ .-]\d{1,8}){1,6}"
+    ],
     "ADDRESS": [
         rf"\b\d{{1,5}}[a-z]?,? (?:{_NOT_A_STREET}[\w.'-]{{1,30}} ){{1,3}}(?:{_STREET})\b(?!-| rate| date)",
         rf"\b{_UNIT}",

@@ -6,10 +6,9 @@ import re
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from turnmine.deid.words import fold
+from turnmine.deid.words import VOWELS, fold
 
 CONSONANTS = "bcdfghjklmnprstvwz"
-VOWELS = "aeiou"
 ALPHABETS = (CONSONANTS, VOWELS) * 7 + (CONSONANTS,)  # 50 bits: a collision needs some ten million values
 RESERVED_DOMAIN = "example"  # no mail can ever be delivered there
 LONGEST_PERMUTED = 60  # digits; half of them must fit in one digest

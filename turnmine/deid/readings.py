@@ -26,7 +26,9 @@ from turnmine.deid.words import (
     is_ordinary,
     is_public,
     is_unknown,
+    is_rare,
     may_be_name,
+    may_follow_name,
     split_words,
 )
 
@@ -35,8 +37,9 @@ SURE_OF_ORDINARY_WORD = 0.9
 SHORTEST_NAME_IN_IDENTIFIER = 4
 
 _BEFORE_NOUN = re.compile(r"the|an?|my|your|our|their|its|his|her|each|every|per|any|no|i|we|you|they|it|this")
-_BEFORE_NAME = re.compile(r"mrs?|ms|miss|dr|prof|named|called|ask|asked|tell|told|cc|ping|thanks|hi|hey|dear|rep")
-_AFTER_NAME = re.compile(r"['’]s\b| (?:says|said|asked|asks|wants|wanted|thinks|thought|told|needs|sent|wrote)\b")
+_BEFORE_NAME = re.compile(r"ms|miss|prof|called|asked|told|ping|hi|hey|dear|rep")
+_BEFORE_SUBJECT = re.compile(r"did|does|has|is|was|because|about")
+_AFTER_NAME = re.compile(r"['’]s\b| (?:thought|needs|sent|owns|closed|sold|left|joined)\b")
 _WITHIN_NAME = re.compile(r"[ _&.'’-]{0,3}")
 
 
@@ -73,11 +76,12 @@ def _recased(text: str, tokens: Sequence[Word]) -> str:
 def _could_be_name(text: str, token: Word, previous: str, previous_is_name: bool) -> bool:
     if is_suspect(token):
         return True
-    if not may_be_name(token.text):
+    if _BEFORE_NOUN.fullmatch(previous) or _BEFORE_NAME.fullmatch(token.folded):
         return False
     if previous_is_name or _BEFORE_NAME.fullmatch(previous) or _AFTER_NAME.match(text, token.end):
-        return not _BEFORE_NOUN.fullmatch(previous)
-    return is_given_name(token.text) and not _BEFORE_NOUN.fullmatch(previous)
+        return may_follow_name(token.text)
+    is_likely = is_given_name(token.text) or _BEFORE_SUBJECT.fullmatch(previous)
+    return bool(is_likely and may_be_name(token.text)) or is_rare(token.text)
 
 
 def _in_place(old: str, new: str) -> str:
@@ -101,10 +105,11 @@ def believed(text: str, kind: TextKind, tags: Iterable[Tag]) -> Iterator[Finding
     """Join one reading's tags into names, and drop those that the lexicon shows to be none."""
     tokens = split_words(text) if kind == "identifier" else tokens_of(text)
     starts = [token.start for token in tokens]
+    places = in_public_phrases(tokens)
     tagged: dict[Word, Tag] = {}
     for tag in tags:
         for token in tokens[max(bisect_right(starts, tag.start) - 1, 0) : bisect_right(starts, tag.end - 1)]:
-            if tag.label in KINDS and token.end > tag.start:
+            if tag.label in KINDS and token.end > tag.start and (tag.label == "PER" or token not in places):
                 tagged.setdefault(token, tag)
     for _, stretch in groupby(_numbered(text, tokens, tagged), key=lambda pair: pair[0]):
         name = _trimmed([token for _, token in stretch])
@@ -132,8 +137,7 @@ def _trimmed(name: list[Word]) -> list[Word]:
 
 
 def _is_credible(text: str, name: Sequence[Word], kind: str, score: float) -> bool:
-    public = in_public_phrases(name)
-    telling = [token for token in name if token not in public and not names_nobody(token.text)]
+    telling = [token for token in name if not names_nobody(token.text)]
     if any(is_suspect(token) for token in telling):
         return True
     if score < SURE_OF_ORDINARY_WORD:
@@ -144,7 +148,7 @@ def _is_credible(text: str, name: Sequence[Word], kind: str, score: float) -> bo
         )
     if kind == LOCATION:
         return any(not is_ordinary(token.text) or is_given_name(token.text) for token in telling)
-    return any(not (starts_sentence(text, token) and len(name) == 1 and _is_plain(token)) for token in telling)
+    return any(not (starts_sentence(text, token) and len(telling) == 1 and _is_plain(token)) for token in telling)
 
 
 def _is_plain(token: Word) -> bool:

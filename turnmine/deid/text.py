@@ -38,12 +38,9 @@ def scrub_text(
         return Scrubbed(None)
     sure = _joined(text, [*settled, *_references(text, context), *_matches(text, findings, context)], context)
     judged = bytearray(len(text))
-    replacements = []
-    for stage in (sure, judge_dates(text, context), private_numbers(text, context)):
-        for replacement in stage:
-            if _claim(judged, replacement):
-                replacements.append(replacement)
-    replacements += _names(text, findings, context, judged)
+    replacements = _claimed(judged, [*sure, *judge_dates(text, context)])
+    names = _claimed(judged, _names(text, findings, context, judged))
+    replacements += names + _claimed(judged, private_numbers(text, context, names))
     changes = sorted(each for each in replacements if each.published != each.raw)
     if not changes:
         return Scrubbed(text)
@@ -53,11 +50,14 @@ def scrub_text(
     return Scrubbed(anonymize(text, changes), tuple(changes))
 
 
-def _claim(judged: bytearray, replacement: Replacement) -> bool:
-    start, end = replacement.start, replacement.end
-    if is_free := 1 not in judged[start:end]:
-        judged[start:end] = b"\1" * (end - start)
-    return is_free
+def _claimed(judged: bytearray, replacements: Iterable[Replacement]) -> list[Replacement]:
+    """Those that touch no character already judged. Theirs are then marked."""
+    claimed = []
+    for replacement in list(replacements):
+        if not any(judged[replacement.start : replacement.end]):
+            judged[replacement.start : replacement.end] = b"\1" * len(replacement.raw)
+            claimed.append(replacement)
+    return claimed
 
 
 def _references(text: str, context: Context) -> Iterator[Replacement]:

@@ -19,6 +19,7 @@ LEXICON = Path(__file__).parent / "lexicon" / "lexicon.json.gz"
 JARGON = LEXICON.with_name("jargon.txt")
 LONGEST_WORD = 40
 PREFIXES = ("un", "re", "non", "pre", "sub", "de", "multi", "mis", "co", "over", "under", "auto", "inter")
+KEYS, VOWELS = ("qwertyuiop", "asdfghjkl", "zxcvbnm"), "aeiou"
 SUFFIXES = ("s", "es", "d", "ed", "ing", "able", "ly", "ers", "ness")
 
 # A run of digits, a run of capitals, or a word with at most one capital. Scripts without case count as small letters.
@@ -42,6 +43,7 @@ class _Lexicon(msgspec.Struct):
     names: frozenset[str]  # personal names that are no ordinary word
     given: frozenset[str]  # usual given names, ordinary words among them
     surnames: frozenset[str]  # usual surnames, likewise
+    unusual_surnames: frozenset[str]  # ordinary words that are somebody's surname, but seldom
     public: frozenset[str]  # countries, states, large cities, peoples, languages, months and days
     codes: frozenset[str]  # of countries, states and currencies, in capitals
 
@@ -127,19 +129,26 @@ def may_be_name(word: str) -> bool:
     return is_personal_name(word) or (usual and not is_jargon(word))
 
 
+def may_follow_name(word: str) -> bool:
+    """After a given name, even an unusual surname is likely: 'Ada Quill'."""
+    return may_be_name(word) or (fold(word) in _lexicon().unusual_surnames and not is_jargon(word))
+
+
 @lru_cache(maxsize=100_000)
-def is_compound(word: str) -> bool:
-    """Common words run together, one of them jargon: 'customerid', but not 'Stonebridge'."""
+def glued_words(word: str) -> tuple[str, ...]:
+    """The common words that are run together in this one, jargon for choice: 'customerid'. Empty if there are none."""
     word = fold(word)
     if len(word) > LONGEST_WORD or word in _lexicon().names:
-        return False
-    has_jargon = {0: False}  # for each place where a run of whole words can end
+        return ()
+    splits: dict[int, tuple[str, ...]] = {0: ()}  # for each place where a run of whole words can end
     for end in range(2, len(word) + 1):
-        for start in list(has_jargon):
-            part = word[start:end]
-            if part in ("id", "by", "of", "is") or (len(part) > 2 and is_common(part) and not is_given_name(part)):
-                has_jargon[end] = has_jargon.get(end, False) or has_jargon[start] or is_jargon(part)
-    return has_jargon.get(len(word), False)
+        if options := [(*parts, word[start:end]) for start, parts in splits.items() if _is_part(word[start:end])]:
+            splits[end] = min(options, key=lambda parts: (sum(not is_jargon(part) for part in parts), len(parts)))
+    return splits.get(len(word), ())
+
+
+def _is_part(part: str) -> bool:
+    return part in ("id", "by", "is") or (len(part) > 2 and is_common(part) and not is_given_name(part))
 
 
 @lru_cache(maxsize=100_000)
@@ -161,9 +170,18 @@ def _corrections(word: str) -> Iterator[str]:
         if len(word) >= 5:
             yield from (head + letter + tail for letter in string.ascii_lowercase)
         if len(word) >= 7 and len(tail) > 1:
-            yield from (head + letter + tail[1:] for letter in ("", *string.ascii_lowercase))
+            yield from (head + letter + tail[1:] for letter in ("", *_mistaken_for(tail[0])))
+
+
+def _mistaken_for(letter: str) -> str:
+    """Its neighbours on the keyboard, and for a vowel the other vowels."""
+    neighbours = "".join(row[max(row.index(letter) - 1, 0) : row.index(letter) + 2] for row in KEYS if letter in row)
+    return neighbours + (VOWELS if letter in VOWELS else "")
 
 
 def is_unknown(word: str) -> bool:
     """Nothing speaks for this word: it is a name, or may be one."""
-    return not (word.isdecimal() or is_ordinary(word) or is_public(word) or is_compound(word) or is_typo(word))
+    if word.isdecimal() or is_ordinary(word) or is_public(word) or is_typo(word):
+        return False
+    parts = glued_words(word)
+    return not (parts and all(map(is_jargon, parts)))  # 'Stonebridge' and 'Cloudworks' are how firms are named
