@@ -1,6 +1,10 @@
 """Settings for a supplier's exported logs."""
 
+from typing import Literal
+
 from msgspec import Struct
+
+DateOrder = Literal["day-first", "month-first"]
 
 
 class Source(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -10,3 +14,5 @@ class Source(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     format: str | None = None  # recognised by its columns if not given
     dialect: str | None = None
     columns: dict[str, str] = {}  # generic column -> the export's own
+    timezone: str | None = None  # of times that name none, if it is not the supplier's
+    date_order: DateOrder | None = None  # for a file in which every date reads both ways, as 01/02/2026 does

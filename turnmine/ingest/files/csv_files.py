@@ -1,0 +1,112 @@
+"""CSV as vendors export it and as people save it.
+
+CSV readers either stop at a broken row or quietly pad it. So a pattern first cuts the text into records, and only
+those that are well formed go to the reader. After a stray quote, the next well-formed line starts a record again.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+import polars as pl
+
+from turnmine.core.errors import UserError
+from turnmine.ingest.files.blocks import CUT, CUT_SHORT
+from turnmine.ingest.formats import recognise
+from turnmine.ingest.formats.format import Format, plain_name
+from turnmine.ingest.formats.postgres import CSVLOG_COLUMNS
+
+SEPARATORS = ",;\t|"
+TITLE_LINES = 30  # how far down the header may be
+LONGEST_RECORD = 32 * 2**20
+MOST_COLUMNS = 1000
+QUOTED = r'"(?:[^"]|"")*"'
+CSVLOG_START = re.compile(r'"?\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+ [^,]+,.*,"?[0-9a-f]+\.[0-9a-f]+"?,\d+,')
+
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
+
+
+def read_csv(start: str, blocks: Iterable[str], formats: Sequence[Format]) -> tuple[Format, Iterator[pl.DataFrame]]:
+    lines = start[: 2**20].split("\n")[:TITLE_LINES]
+    options = [
+        (number + 1, separator, [plain_name(cell) for cell in _cells(line, separator)])
+        for number, line in enumerate(lines)
+        for separator in SEPARATORS
+    ]
+    if CSVLOG_START.match(lines[0][:1000]):
+        more = len(_cells(start[:LONGEST_RECORD], ",")) - len(CSVLOG_COLUMNS)
+        options.insert(0, (0, ",", [*CSVLOG_COLUMNS, *[""] * more]))
+    layout, chosen = recognise(formats, [header for _, _, header in options])
+    skipped, separator, header = options[chosen]
+    if len(header) > MOST_COLUMNS:
+        raise UserError(f"It has over {MOST_COLUMNS} columns. Export fewer.")
+    wanted = {name: header.index(name) for name in layout.columns if name in header}
+    if twice := [name for name in layout.required if header.count(name) > 1]:
+        raise UserError(f"It has two columns named {twice[0]}. Remove or rename one.")
+    records = _records(blocks, sum(len(line) + 1 for line in lines[:skipped]), separator, len(header))
+    return layout, (_batch(batch, separator, len(header), wanted) for batch in records)
+
+
+def _cells(record: str, separator: str) -> list[str]:
+    with suppress(csv.Error):
+        lines = (line[0] for line in re.finditer(r".*\n|.+", record))
+        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), [])
+    return []
+
+
+def _well_formed(separator: str, width: int) -> str:
+    field = rf'(?:{QUOTED}|[^"{separator}\n\x00]*)'
+    return rf"(?:{field}[{separator}]){{{width - 1}}}{field}\n"
+
+
+def _records(blocks: Iterable[str], skipped: int, separator: str, width: int) -> Iterator[pl.Series]:
+    field = rf'(?: *{QUOTED}|(?: *[^" {separator}\n][^{separator}\n]*| *))'
+    fields = rf"(?:{field}[{separator}])*"
+    unfinished = rf'{fields} *"(?:[^"]|"")*\z'
+    pattern = rf"{fields}{field}\n|{unfinished}|.*\n"
+    carried = ""
+    for block in blocks:
+        records = pl.Series([carried + block[skipped:]]).str.extract_all(pattern)[0]
+        carried, skipped = "", 0
+        if records.tail(1).str.contains(rf"\A{unfinished}").any():
+            records, carried = records.head(-1), records[-1]
+        yield records
+        if len(carried) > LONGEST_RECORD:
+            yield _unclosed(carried, separator, width)
+            carried = ""
+    if carried:
+        yield _unclosed(carried, separator, width)
+
+
+def _unclosed(text: str, separator: str, width: int) -> pl.Series:
+    """A quote that never closes: a record that was cut short, unless whole records follow it."""
+    lines = pl.Series([text]).str.extract_all(r".*\n")[0]
+    return lines if lines.tail(1).str.contains(rf"\A{_well_formed(separator, width)}\z").any() else pl.Series([text])
+
+
+def _batch(records: pl.Series, separator: str, width: int, wanted: dict[str, int]) -> pl.DataFrame:
+    records = records.filter(~records.str.contains(rf'\A(?:[\s\x1a{separator}]|"")*\z'))
+    problems = pl.repeat(None, len(records), dtype=pl.String, eager=True)
+    odd = (~records.str.contains(rf"\A{_well_formed(separator, width)}\z")).arg_true()
+    if len(odd):
+        mended, reasons = zip(*(_mend(record, separator, width) for record in records.gather(odd)), strict=True)
+        records, problems = records.scatter(odd, mended), problems.scatter(odd, pl.Series(reasons, dtype=pl.String))
+    header = separator.join(map(str, range(width)))
+    text = pl.concat([pl.Series([header + "\n"]), records]).str.join().cast(pl.Binary).item()
+    table = pl.scan_csv(text, separator=separator, infer_schema=False)
+    return table.select(**{name: str(at) for name, at in wanted.items()}).collect().with_columns(problem=problems)
+
+
+def _mend(record: str, separator: str, width: int) -> tuple[str, str | None]:
+    """A well-formed record in its place: the same one quoted properly, or an empty one and the problem."""
+    cells = _cells(record, separator)
+    if record.endswith(CUT + "\n"):
+        problem = CUT_SHORT
+    elif not cells:
+        problem = "a quote is out of place or never closed"
+    elif len(cells) < width or any(cell.strip() for cell in cells[width:]):
+        problem = f"the row has {len(cells)} fields where the header has {width}"
+    else:
+        return separator.join('"' + cell.replace('"', '""') + '"' for cell in cells[:width]) + "\n", None
+    return separator * (width - 1) + "\n", problem

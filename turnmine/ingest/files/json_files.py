@@ -1,0 +1,110 @@
+"""JSON Lines, and the arrays and pages of records that consoles and APIs give."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+import polars as pl
+
+from turnmine.core.errors import UserError
+from turnmine.ingest.files.blocks import CUT, CUT_SHORT, LONGEST_LINE
+from turnmine.ingest.formats import recognise
+from turnmine.ingest.formats.format import Format, plain_name
+
+SAMPLE_RECORDS = 200
+BATCH_RECORDS = 20_000
+PAGE = r'\{\s*"(?:messages|data|rows|records|results|queries)"\s*:\s*\['  # one page of an API's answer
+DOCUMENT = re.compile(rf"\s*(?:\[\s*(?:\]\s*\Z|\{{)|{PAGE}|\{{ *\n)")
+BETWEEN_RECORDS = re.compile(rf'(?:[\s,\[\]}}]|{PAGE}|"next_page_token"\s*:\s*(?:"[^"]*"|null))*')
+NEXT_RECORD = re.compile(r"\n\s{0,4}(?=\{)")
+SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+# Python's own exports write NaN for a missing value, and Polars takes no integer of more than 38 digits.
+_decoder = json.JSONDecoder(
+    parse_constant=lambda _: None,
+    parse_int=lambda digits: int(digits) if len(digits) < 38 else digits,
+    parse_float=lambda digits: number if math.isfinite(number := float(digits)) else None,
+    strict=False,
+)
+
+Record = dict[str, Any] | str  # or what is wrong with it
+
+
+def is_json(start: str) -> bool:
+    """A first line may be broken, and a CSV cell may hold JSON, but no CSV record begins as these do."""
+    return bool(DOCUMENT.match(start) or re.match(r'\s*(?:[^"\n]*\n|.*\}\n){0,3}\s*\{\s*"', start[: 2**16]))
+
+
+def read_json(start: str, blocks: Iterable[str], formats: Sequence[Format]) -> tuple[Format, Iterator[pl.DataFrame]]:
+    records = _document_records(_whole(blocks)) if DOCUMENT.match(start) else None
+    sample = list(islice(records or _line_records(start), SAMPLE_RECORDS))
+    if not sample:
+        return formats[0], iter(())
+    seen = [key for record in sample if isinstance(record, dict) for key in record]
+    spellings = {plain_name(key): key for key in dict.fromkeys(seen)}
+    layout, _ = recognise(formats, [spellings])
+    # An export may leave out a key wherever it is null, and so in all of the sample.
+    shouting = all(key.isupper() for key in spellings.values())
+    names = {spellings.get(name, name.upper() if shouting else name): name for name in layout.columns}
+    if records is None:
+        return layout, (_lines_batch(block, names) for block in blocks if not block.isspace())
+    records = chain(sample, records)
+    return layout, (_batch(batch, names) for batch in iter(lambda: list(islice(records, BATCH_RECORDS)), []))
+
+
+def _lines_batch(block: str, names: dict[str, str]) -> pl.DataFrame:
+    with suppress(pl.exceptions.PolarsError):
+        return _parsed(block, names).with_columns(problem=pl.lit(None, pl.String))
+    return _batch(list(_line_records(block)), names)
+
+
+def _batch(records: list[Record], names: dict[str, str]) -> pl.DataFrame:
+    """Sound records go through Polars all the same, so that a broken neighbour cannot change how they read."""
+    kept = (
+        {key: record[key] for key in names if key in record} if isinstance(record, dict) else {} for record in records
+    )
+    text = "\n".join(json.dumps(record, ensure_ascii=False) for record in kept)
+    problems = pl.Series([record if isinstance(record, str) else None for record in records], dtype=pl.String)
+    return _parsed(SURROGATE.sub("\ufffd", text), names).with_columns(problem=problems)
+
+
+def _parsed(lines: str, names: dict[str, str]) -> pl.DataFrame:
+    return pl.read_ndjson(lines.encode(), schema=dict.fromkeys(names, pl.String)).rename(names)
+
+
+def _line_records(block: str) -> Iterator[Record]:
+    for line in re.finditer(r"[^\s\x1a\ufeff].*", block):
+        try:
+            yield _as_record(_decoder.decode(line[0]))
+        except (ValueError, RecursionError):
+            yield CUT_SHORT if line[0].endswith(CUT) else "the line is not valid JSON"
+
+
+def _document_records(text: str) -> Iterator[Record]:
+    at = 0
+    while (gap := BETWEEN_RECORDS.match(text, at)) and (at := gap.end()) < len(text):
+        try:
+            value, at = _decoder.raw_decode(text, at)
+            yield _as_record(value)
+        except (ValueError, RecursionError):
+            following = NEXT_RECORD.search(text, at)
+            at = following.end() if following else len(text)
+            yield "the record is not valid JSON" if following else CUT_SHORT
+
+
+def _as_record(value: object) -> Record:
+    return value if isinstance(value, dict) else "the record is not a JSON object"
+
+
+def _whole(blocks: Iterable[str]) -> str:
+    parts, size = [], 0
+    for block in blocks:
+        parts.append(block)
+        size += len(block)
+        if size > LONGEST_LINE or (len(block) > 2**24 and block.endswith(CUT + "\n")):
+            raise UserError(f"It is one JSON document of over {LONGEST_LINE // 2**20} MB. Export it as JSON Lines.")
+    return "".join(parts)

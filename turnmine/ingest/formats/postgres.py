@@ -1,0 +1,80 @@
+"""PostgreSQL's csvlog and jsonlog, and CloudNativePG's JSON wrapping of the first."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from turnmine.ingest.formats.format import Format, inside
+from turnmine.ingest.rows import ATTEMPT, FAILURE
+
+# csvlog has no header. Versions differ only in what follows these.
+CSVLOG_COLUMNS = (
+    *("log_time", "user_name", "database_name", "process_id", "connection_from", "session_id", "session_line_num"),
+    *("command_tag", "session_start_time", "virtual_transaction_id", "transaction_id", "error_severity"),
+    *("sql_state_code", "message", "detail", "hint", "internal_query", "internal_query_pos", "context", "query"),
+    *("query_pos", "location", "application_name"),
+)
+JSONLOG_KEYS = {
+    "log_time": "timestamp",
+    "user_name": "user",
+    "database_name": "dbname",
+    "session_line_num": "line_num",
+    "query": "statement",
+}
+
+# With durations, a driver's statement is logged three times: `parse`, `bind` and `execute`. The last one counts.
+ANNOUNCEMENT = r"^(?:duration: [\d.]+ ms +)?(?:statement|execute [^\s:]+): "
+PREPARED = r"(?is)^prepare: .*?\bprepare\s+\S+?\s*(?:\([^;]*?\))?\s+as\s+"
+MACHINES = r"(?i)^(?:pg_dump|pg_restore|pg_cron|pgbench|dbt|airflow|fivetran|airbyte)|exporter"
+
+
+def _format(name: str, required: tuple[str, ...], field: Callable[[str], pl.Expr]) -> Format:
+    message, detail = field("message"), field("detail")
+    announced = (field("error_severity") == "LOG") & message.str.contains(ANNOUNCEMENT)
+    failed = field("error_severity").is_in(["ERROR", "FATAL"]) & field("query").is_not_null()
+    prepared = detail.str.contains(PREPARED)
+    text = pl.when(failed).then(field("query")).when(announced).then(message.str.replace(ANNOUNCEMENT, ""))
+    duration = pl.when(announced).then(message.str.extract(r"^duration: ([\d.]+) ms"))
+    fields = {
+        "query_id": pl.format("{}:{}", field("session_id"), field("session_line_num")),
+        "account": field("user_name"),
+        "started_at": field("log_time"),
+        "database": field("database_name"),
+        "sql": pl.when(prepared).then(detail.str.replace(PREPARED, "")).otherwise(text),
+        "binds": pl.when(prepared)
+        .then(pl.when(text.str.contains("(", literal=True)).then(text.str.extract(r"(?s)(\(.*\))")))
+        .when(announced)
+        .then(detail.str.extract(r"(?s)^[Pp]arameters: (.*)")),
+        "status": pl.when(failed & message.str.contains("due to user request"))
+        .then(pl.lit("cancelled"))
+        .when(failed)
+        .then(pl.lit("error")),
+        "error": pl.when(failed).then(message),
+        # A statement with a duration has ended well, so no later error can be its own.
+        "role": pl.when(failed).then(pl.lit(FAILURE)).when(announced & duration.is_null()).then(pl.lit(ATTEMPT)),
+        "link": field("session_id"),
+        "sequence": field("session_line_num"),
+    }
+    rules = [
+        (text.is_null(), "not_a_query", "a server message"),
+        (field("application_name").str.contains(MACHINES), "automated", "a backup, loading or monitoring program"),
+    ]
+    return Format(name, required, fields, rules, dialect="postgres", milliseconds_late=duration)
+
+
+CSVLOG = _format("postgres_csvlog", ("log_time", "session_id", "error_severity", "message"), pl.col)
+
+JSONLOG = _format(
+    "postgres_jsonlog",
+    ("timestamp", "session_id", "error_severity", "message"),
+    lambda name: pl.col(JSONLOG_KEYS.get(name, name)),
+)
+
+
+def _wrapped(name: str) -> pl.Expr:
+    """The operator's own lines lie among the server's, and have only a time."""
+    value = inside("record", f"$.{name}")
+    return pl.coalesce(value, "ts") if name == "log_time" else value
+
+
+CLOUDNATIVEPG = _format("cloudnativepg", ("ts", "logger", "msg", "logging_pod"), _wrapped)

@@ -1,0 +1,248 @@
+"""Brings exported files and live pulls into the raw store."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+from zoneinfo import available_timezones
+
+import polars as pl
+from msgspec.structs import replace
+from tqdm import tqdm
+
+from turnmine.core.errors import UserError
+from turnmine.core.hashing import digest
+from turnmine.core.run import Run
+from turnmine.core.sources import Source
+from turnmine.core.statements import UNDATED
+from turnmine.ingest import raw_store
+from turnmine.ingest.files.typed import as_text
+from turnmine.ingest.formats import FORMATS, UnknownLayoutError, recognise
+from turnmine.ingest.formats.format import Kind
+from turnmine.ingest.locations import LogFile, find_files
+from turnmine.ingest.normalise import check_dialect
+from turnmine.ingest.raw_store import Reading, Sighting
+from turnmine.ingest.reading import log_rows, reading, unless_unusable
+from turnmine.ingest.rows import LOG_ROWS
+from turnmine.ingest.tombstones import Tombstones
+
+__all__ = [
+    "LOG_ROWS",
+    "Ingested",
+    "StoredLogs",
+    "check_source",
+    "ingest_files",
+    "ingest_frames",
+    "ingested_by",
+    "stored_logs",
+]
+
+
+@dataclass(frozen=True)
+class Ingested:
+    files: int  # read by this call
+    rows: int
+    skipped: int  # files, or rows of a pull, that were stored already
+    version: str  # of all that is now stored
+
+
+class StoredLogs(NamedTuple):
+    files: int
+    rows: int
+    version: str
+    newest: datetime | None
+
+
+def ingest_files(run: Run, sources: Sequence[Source], kind: Kind | None = None) -> Ingested:
+    """Store each file that is new, of the given kind if any. One that cannot be read is reported after the rest."""
+    raw_store.sweep(run)
+    stored = {known.folder: known for known in raw_store.stored_readings(run, strict=False)}
+    sighted = {sighting: known for known in stored.values() for sighting in known.sightings}
+    found = {
+        file.name: (file, _with_defaults(run, source))
+        for source in sources
+        for file in find_files(run.workspace, source.path)
+    }
+    added, skipped, failures = [], 0, []
+    for file, source in found.values():
+        known = sighted.get(Sighting(file.name, file.size, file.modified))
+        if known and known.settings == digest(source) and raw_store.is_whole(run, known):
+            skipped += kind in (None, known.kind)
+            continue
+        try:
+            if (fresh := _ingest_file(run, file, source, kind, stored)) is not None:
+                added.append(fresh)
+                skipped += not fresh
+        except UserError as error:
+            if file.expected or not isinstance(error, UnknownLayoutError):
+                failures.append(error)
+        except PermissionError:
+            failures.append(UserError(f"Cannot read {file.name}. Give this user permission to."))
+    if failures:
+        raw_store.sweep(run)
+        more = f" {len(failures) - 1} more files cannot be read either." if len(failures) > 1 else ""
+        raise UserError(f"{failures[0]}{more}")
+    return Ingested(sum(map(bool, added)), sum(added), skipped, _summary(stored.values(), kind).version)
+
+
+def _ingest_file(run: Run, file: LogFile, source: Source, kind: Kind | None, stored: dict[str, Reading]) -> int | None:
+    """How many rows it added to `stored`, or None if the file is of another kind."""
+    _check_settings(source)
+    with reading(file, source) as (layout, batches):
+        if kind not in (None, layout.kind):
+            return None
+        content, earlier = _identify(file, stored.values())
+        sighting = Sighting(file.name, file.size, file.modified)
+        same = earlier if earlier and earlier.content == content else None
+        sightings = (*(seen for seen in (same.sightings if same else ()) if seen.name != file.name), sighting)
+        if same and same.settings == digest(source) and raw_store.is_whole(run, same):
+            current, added = replace(same, sightings=sightings), 0
+        else:
+            folder, tombstones = earlier.folder if earlier else content, Tombstones.load(run)
+            while not earlier and folder in stored:  # it has grown since, and kept the folder
+                folder = digest(folder)
+            rows = map(tombstones.erase, _with_progress(unless_unusable(layout, batches)))
+            current = Reading(
+                folder=folder,
+                name=file.name,
+                format=layout.name,
+                kind=layout.kind,
+                run_id=run.id,
+                parts=raw_store.write_parts(run, folder, rows),
+                tombstones=tombstones.version,
+                content=content,
+                size=file.size,
+                settings=digest(source),
+                sightings=sightings,
+            )
+            added = current.rows
+    raw_store.commit(run, current)
+    stored[current.folder] = current
+    return added
+
+
+def _identify(file: LogFile, stored: Iterable[Reading]) -> tuple[str, Reading | None]:
+    """The file's hash, and the reading that it replaces: of the same bytes, or of its start before it grew."""
+    by_content = {known.content: known for known in stored}
+    shorter = [known.size for known in by_content.values() if known.name == file.name and known.size < file.size]
+    hasher, earlier, done = hashlib.sha256(), None, 0
+    with file.open() as stream:
+        for size in [*sorted(shorter), file.size]:
+            while chunk := stream.read(min(2**20, size - done)):
+                hasher.update(chunk)
+                done += len(chunk)
+            earlier = by_content.get(hasher.hexdigest()[:24], earlier)
+    return hasher.hexdigest()[:24], earlier
+
+
+def ingest_frames(run: Run, name: str, format: str, frames: Iterable[pl.DataFrame]) -> Ingested:
+    """Store a live pull, without the rows that an earlier pull has stored. Times with no zone are in UTC."""
+    raw_store.sweep(run)
+    layout, tombstones = FORMATS[format], Tombstones.load(run)
+    pulls = [known for known in raw_store.stored_readings(run) if known.content is None and known.format == format]
+    redone = [known for known in pulls if known.name == name and not raw_store.is_whole(run, known)]
+    parts = [part for known in pulls if known not in redone for part in known.parts]
+    skipped = 0
+
+    def checked(frame: pl.DataFrame) -> pl.DataFrame:
+        text = as_text(frame)
+        recognise([layout], [text.columns])
+        return text
+
+    def unseen(rows: pl.DataFrame) -> pl.DataFrame:
+        nonlocal skipped
+        days = set(rows["started_at"].dt.date().unique().cast(pl.String).fill_null(UNDATED))
+        identity = ["query_id", "started_at", "sql", "status"]
+        seen = [raw_store.scan_part(run, part).select(identity) for part in parts if part.day in days]
+        fresh = (
+            rows.join(pl.concat(seen).collect(), identity, "anti", nulls_equal=True, maintain_order="left")
+            if seen
+            else rows
+        )
+        skipped += rows.height - fresh.height
+        return fresh
+
+    batches = log_rows(name, layout, (checked(frame) for frame in frames if frame.height), Source(name), lambda: None)
+    folder = digest(run.id, name, len(pulls))
+    fresh = raw_store.write_parts(run, folder, map(unseen, map(tombstones.erase, unless_unusable(layout, batches))))
+    pull = Reading(
+        folder=folder,
+        name=name,
+        format=format,
+        kind=layout.kind,
+        run_id=run.id,
+        parts=fresh,
+        tombstones=tombstones.version,
+    )
+    if fresh:
+        raw_store.commit(run, pull)
+    for known in redone:
+        raw_store.discard(run, known)
+    return Ingested(int(bool(fresh)), pull.rows, skipped, _summary(raw_store.stored_readings(run), layout.kind).version)
+
+
+def check_source(run: Run, source: Source) -> str:
+    """Read the start of the source's newest file, and say what it is. Nothing is stored."""
+    files = find_files(run.workspace, source.path)
+    source = _with_defaults(run, source)
+    _check_settings(source)
+    if not files:
+        return "no files yet"
+    newest = max(files, key=lambda file: (file.expected, file.size > 0, file.modified))
+    with reading(newest, source) as (layout, batches):
+        rows = pl.concat([LOG_ROWS.to_frame(), *unless_unusable(layout, islice(batches, 1))])
+    broken = rows.filter(outcome="invalid")
+    summary = f"{len(files)} {'file' if len(files) == 1 else 'files'}, format {layout.name}, {rows.height:,} rows tried"
+    if broken.is_empty():
+        return summary
+    return f"{summary}; {broken.height:,} invalid, the first at record {broken['position'][0]}: {broken['reason'][0]}"
+
+
+def stored_logs(run: Run, kind: Kind | None = None) -> StoredLogs:
+    return _summary(raw_store.stored_readings(run, strict=False), kind)
+
+
+def ingested_by(run: Run, file: str, started_at: datetime | None) -> Reading | None:
+    """The reading that a statement came from, with its `run_id` and `format`. A name can be used by several."""
+    named = [known for known in raw_store.stored_readings(run) if known.name == file]
+    holding = (
+        known
+        for known in named
+        for part in known.parts
+        if started_at and part.first and part.last and part.first <= started_at <= part.last
+    )
+    return next(holding, named[0] if named else None)
+
+
+def _summary(readings: Iterable[Reading], kind: Kind | None) -> StoredLogs:
+    chosen = [known for known in readings if kind in (None, known.kind)]
+    parts = [part for known in chosen for part in known.parts]
+    newest = max((part.last for part in parts if part.last), default=None)
+    return StoredLogs(
+        len(chosen), sum(part.rows for part in parts), digest(sorted(part.name for part in parts)), newest
+    )
+
+
+def _with_defaults(run: Run, source: Source) -> Source:
+    """All that decides how a file is read, and nothing else."""
+    return replace(
+        source,
+        path="",
+        dialect=source.dialect or run.supplier.dialect,
+        timezone=source.timezone or run.supplier.timezone,
+    )
+
+
+def _check_settings(source: Source) -> None:
+    check_dialect(source.dialect)
+    if source.timezone != "UTC" and source.timezone not in available_timezones():
+        raise UserError(f"There is no timezone named {source.timezone!r}. Use a name such as Europe/Paris.")
+
+
+def _with_progress(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    with tqdm(desc="logs", unit=" rows", unit_scale=True, delay=2, leave=False, disable=None) as progress:
+        for batch in batches:
+            yield batch
+            progress.update(batch.height)

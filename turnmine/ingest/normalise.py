@@ -1,0 +1,163 @@
+"""Turns a batch in a vendor's columns into log rows, and settles each record that shows by itself what it is."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from turnmine.core.errors import UserError
+from turnmine.core.sources import DateOrder
+from turnmine.ingest.formats.format import Format
+from turnmine.ingest.rows import ASKED, LOG_ROWS, LOGGED, OPEN, PIECE, TEXTS, TOOL, Rule, settle
+from turnmine.ingest.times import read_times
+
+LONGEST_TEXT = 2_000_000  # bytes of SQL, bind values, error or preview
+LONGEST_QUESTION = 20_000
+LONGEST_NAME = 1_000
+
+NO_DIALECT = "the SQL dialect is not given"
+UNKNOWN_DIALECT = "the SQL dialect is not one that Turnmine knows"
+NOT_UTF8 = "the text holds bytes that are not UTF-8, or a NUL"
+REDACTED = "the log hides the statement's text"
+
+NULLS = ["", "NULL", "null", "\\N", "NaN", "nan", "None", "N/A", "n/a", "#N/A", "-"]
+STATUSES = {
+    "success": "success succeeded successful ok done finished complete completed query_result_expired",
+    "error": "error fail failed failure incident failed_with_error failed_with_incident timed_out timeout",
+    "cancelled": "cancelled canceled stopped aborted killed",
+    "unfinished": "running queued pending blocked resuming_warehouse planning returning scheduled fetching submitted "
+    "fetching_metadata filtering_context asking_ai pending_warehouse executing_query",
+}
+DIALECT_ALIASES = {
+    **dict.fromkeys(["postgresql", "pg"], "postgres"),
+    **dict.fromkeys(["mssql", "sqlserver", "sql server", "t-sql"], "tsql"),
+    **{"googlesql": "bigquery", "mariadb": "mysql", "sparksql": "spark", "sqlite3": "sqlite"},
+}
+
+
+def dialect_names() -> dict[str, str]:
+    from sqlglot.dialects import DIALECT_MODULE_NAMES
+
+    return {name: name for name in DIALECT_MODULE_NAMES} | DIALECT_ALIASES
+
+
+def check_dialect(name: str | None) -> None:
+    if name is not None and name.lower() not in (names := dialect_names()):
+        raise UserError(f"There is no dialect named {name!r}. The dialects: {', '.join(sorted(set(names.values())))}.")
+
+
+def tidied(batch: pl.DataFrame, layout: Format) -> pl.DataFrame:
+    """Every column that the format reads, with each spelling of "nothing" as null."""
+    return batch.select(
+        "problem",
+        *(
+            pl.when(~pl.col(name).is_in(NULLS)).then(name) if name in batch else pl.lit(None, pl.String).alias(name)
+            for name in layout.columns
+        ),
+    )
+
+
+def normalise(
+    batch: pl.DataFrame,
+    layout: Format,
+    *,
+    dialect: str | None,
+    timezone: str,
+    date_order: Callable[[], DateOrder | None],
+) -> pl.DataFrame:
+    """The rows of `LOG_ROWS`, but for their file and position."""
+    fields = {name: pl.lit(None, pl.String) for name in LOGGED} | dict(layout.fields)
+    rows = (
+        tidied(batch, layout)
+        .lazy()
+        .select(
+            "problem",
+            *(field.alias(name) for name, field in fields.items()),
+            *(condition.alias(f"rule {number}") for number, (condition, _, _) in enumerate(layout.rules)),
+            late=pl.lit(None) if layout.milliseconds_late is None else layout.milliseconds_late,
+        )
+        .with_columns(_trimmed(name) for name in layout.fields if name not in ("sql", "service"))
+        .collect(engine="in-memory")
+    )
+    times = read_times(rows["started_at"], layout.timezone or timezone, date_order)
+    late = pl.duration(microseconds=(pl.col("late").cast(pl.Float64, strict=False) * 1000).cast(pl.Int64, strict=False))
+    named_dialect = pl.col("dialect").fill_null(pl.lit(layout.dialect or dialect, pl.String))
+    rows = rows.with_columns(times).with_columns(
+        pl.col("sequence").cast(pl.Int64, strict=False),
+        started_at=pl.coalesce(pl.col("started_at") - late, "started_at"),
+        service=pl.col("service") if "service" in layout.fields else False,
+        sql=_statement_text(),
+        **{"logged rows": "rows", "logged status": "status", "logged dialect": named_dialect},
+        rows=_count(pl.col("rows")),
+        status=_status(),
+        dialect=named_dialect.str.to_lowercase().replace_strict(dialect_names(), default=None),
+    )
+    vendor_rules = [(pl.col(f"rule {number}"), *rule[1:]) for number, rule in enumerate(layout.rules)]
+    rows = settle(rows, *_broken_record(), *vendor_rules, *_unusable_content())
+    # A tool's row still has to be matched to the warehouse's, whatever it is.
+    needs_text = OPEN | ((pl.col("role") == TOOL) & (pl.col("outcome") == "automated"))
+    return rows.with_columns(
+        *(pl.when(needs_text).then(name) for name in TEXTS),
+        *(pl.col(name).str.head(LONGEST_NAME) for name in ("query_id", "account")),
+        file=None,
+        position=None,
+    ).select(pl.col(name).cast(dtype) for name, dtype in LOG_ROWS.items())
+
+
+def _trimmed(name: str) -> pl.Expr:
+    text = pl.col(name).str.strip_chars()
+    return pl.when(text != "").then(text)
+
+
+def _statement_text() -> pl.Expr:
+    """A piece of a statement keeps the blanks at its ends, which part it from its neighbours."""
+    text = pl.when(pl.col("role") == PIECE).then("sql").otherwise(_trimmed("sql"))
+    return text.str.replace_all("\r\n", "\n", literal=True)
+
+
+def _count(text: pl.Expr) -> pl.Expr:
+    """A count has no fraction, so a mark before three digits parts thousands."""
+    grouped = text.str.contains(r"^[1-9]\d{0,2}(?:[,.'’\s]\d{2,3})*[,.'’\s]\d{3}$")
+    digits = pl.when(grouped).then(text.str.replace_all(r"\D", "")).otherwise(text.str.replace(r"[.,]0*$", ""))
+    return digits.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+
+
+def _status() -> pl.Expr:
+    words = {word: status for status, spellings in STATUSES.items() for word in spellings.split()}
+    logged = pl.col("status").str.to_lowercase().str.replace_all(" ", "_", literal=True)
+    return (
+        pl.when(logged.is_not_null())
+        .then(logged.replace_strict(words, default=None))
+        .when(pl.col("error").is_not_null())
+        .then(pl.lit("error"))
+        .when(pl.col("role").ne_missing(PIECE))  # a piece learns its status from its head
+        .then(pl.lit("success"))
+    )
+
+
+def _broken_record() -> list[Rule]:
+    return [(pl.col(name).is_not_null(), "invalid", pl.col(name)) for name in ("problem", "time_problem")]
+
+
+def _unusable_content() -> list[Rule]:
+    sql, whole = pl.col("sql"), pl.col("role").ne_missing(PIECE)
+    names = pl.col("query_id", "account", "database", "schema", "conversation_id")
+    hidden = sql.str.contains(r"(?i)^[<\[]?redacted[>\]]?$")
+
+    def unread(name: str) -> pl.Expr:
+        return pl.col(name).is_null() & pl.col(f"logged {name}").is_not_null()
+
+    return [
+        (pl.any_horizontal(pl.col(TEXTS).str.len_bytes() > LONGEST_TEXT), "too_large", "a text is over 2 MB"),
+        (pl.col("utterance").str.len_bytes() > LONGEST_QUESTION, "too_large", "the question is over 20 kB"),
+        (pl.any_horizontal(names.str.len_bytes() > LONGEST_NAME), "too_large", "a name or id is over 1 kB"),
+        (pl.any_horizontal(pl.col("sql", "account", "utterance").str.contains(r"[\x00\ufffd]")), "invalid", NOT_UTF8),
+        (pl.col("account").is_null(), "invalid", "the user is missing"),
+        (pl.col("account").str.contains(r"^[\[{]"), "invalid", "the user is not text"),
+        (hidden | (sql.is_null() & ~ASKED & pl.col("role").ne_missing(TOOL) & whole), "redacted", REDACTED),
+        (whole & sql.str.contains(r'^(?:\{["}]|\[|(?:-?[\d.]+|true|false)$)'), "invalid", "the SQL is not text"),
+        (unread("rows"), "invalid", "the row count is not a number"),
+        (unread("status"), "invalid", "the status is none of success, error and cancelled"),
+        (unread("dialect"), "invalid", UNKNOWN_DIALECT),
+        (pl.col("dialect").is_null() & (sql.is_not_null() | ASKED), "invalid", NO_DIALECT),
+        (pl.col("status") == "unfinished", "unfinished", "it was still running when the log was exported"),
+    ]

@@ -1,0 +1,176 @@
+"""The store of raw rows: a folder for each file or pull that was read, with a Parquet part for each day in it.
+
+Parts are named by their content and never changed. They count only once the folder's `reading.json` names them,
+which is written last and in one step.
+"""
+
+import hashlib
+import io
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+from turnmine.core.errors import UserError
+from turnmine.core.files import write_atomically
+from turnmine.core.run import Run
+from turnmine.core.statements import UNDATED
+from turnmine.ingest.formats.format import Kind
+
+FORMAT_VERSION = 1
+GATHERED_BYTES = 128 * 2**20  # an unsorted file gives a part for each day and each gathering, so gather much
+ROW_GROUP = 8192
+
+
+class RawPart(msgspec.Struct, frozen=True):
+    folder: str
+    name: str
+    day: str
+    rows: int
+    first: datetime | None
+    last: datetime | None
+    linked: bool  # some of its rows tell only a part of a statement
+    written: int  # the file's modification time, which spares reading it to know that it is whole
+
+
+class Sighting(msgspec.Struct, frozen=True):
+    """Where a file was found. While none of this changes, it need not be opened again."""
+
+    name: str
+    size: int
+    modified: int
+
+
+class Reading(msgspec.Struct, frozen=True, kw_only=True):
+    """One file or pull, as it was read."""
+
+    folder: str
+    name: str
+    format: str
+    kind: Kind
+    run_id: str
+    parts: tuple[RawPart, ...]
+    tombstones: str  # the version of those that its rows were checked against
+    content: str | None = None  # the hash of the file; none for a pull
+    size: int = 0
+    settings: str = ""
+    sightings: tuple[Sighting, ...] = ()
+    format_version: int = FORMAT_VERSION
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts)
+
+
+def stored_readings(run: Run, *, strict: bool = True) -> list[Reading]:
+    """Every committed reading. Unless `strict`, one whose record is damaged is passed over, to be read again."""
+    readings = []
+    for path in sorted(_root(run).glob("*/reading.json")):
+        try:
+            readings.append(msgspec.json.decode(path.read_bytes(), type=Reading))
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            if strict:
+                raise UserError(
+                    f"{path} is damaged. Run again with the log that it recorded, or restore it from a backup, "
+                    "or delete its folder to go on without those rows."
+                ) from None
+    if any(reading.format_version > FORMAT_VERSION for reading in readings):
+        raise UserError(f"The logs in {_root(run)} were stored by a newer Turnmine. Upgrade to read them.")
+    return readings
+
+
+def write_parts(run: Run, folder: str, batches: Iterable[pl.DataFrame]) -> tuple[RawPart, ...]:
+    return tuple(
+        write_part(run, folder, rows)
+        for gathered in _gathered(batches)
+        for rows in gathered.with_columns(day=pl.col("started_at").dt.date()).partition_by("day", include_key=False)
+    )
+
+
+def write_part(run: Run, folder: str, rows: pl.DataFrame) -> RawPart:
+    buffer = io.BytesIO()
+    rows.write_parquet(buffer, compression_level=1, row_group_size=ROW_GROUP)
+    name = _name(buffer.getvalue())
+    path = _root(run) / folder / name
+    write_atomically(path, buffer.getvalue())
+    time = pl.col("started_at")
+    first, last, linked = rows.select(first=time.min(), last=time.max(), linked=pl.col("role").count() > 0).row(0)
+    day = first.date().isoformat() if first else UNDATED
+    return RawPart(folder, name, day, rows.height, first, last, linked, path.stat().st_mtime_ns)
+
+
+def commit(run: Run, reading: Reading) -> None:
+    write_atomically(_root(run) / reading.folder / "reading.json", msgspec.json.encode(reading))
+    _keep_only(run, reading)
+
+
+def discard(run: Run, reading: Reading) -> None:
+    (_root(run) / reading.folder / "reading.json").unlink()
+    shutil.rmtree(_root(run) / reading.folder)
+
+
+def sweep(run: Run) -> None:
+    """Delete what a failed or killed run wrote and never committed."""
+    for reading in stored_readings(run, strict=False):
+        _keep_only(run, reading)
+    for folder in _root(run).glob("*"):
+        if folder.is_dir() and not (folder / "reading.json").exists():
+            shutil.rmtree(folder)
+
+
+def is_whole(run: Run, reading: Reading) -> bool:
+    with suppress(FileNotFoundError):
+        paths = ((part, _root(run) / part.folder / part.name) for part in reading.parts)
+        return all(
+            path.stat().st_mtime_ns == part.written or _name(path.read_bytes()) == part.name for part, path in paths
+        )
+    return False
+
+
+def scan_part(run: Run, part: RawPart) -> pl.LazyFrame:
+    path = _root(run) / part.folder / part.name
+    with suppress(FileNotFoundError):
+        content = path.read_bytes()
+        if _name(content) == part.name:
+            return pl.scan_parquet(content)
+        path.touch()  # so that `is_whole` looks inside it too
+    raise damaged(run, next(reading for reading in stored_readings(run) if reading.folder == part.folder))
+
+
+def damaged(run: Run, reading: Reading) -> UserError:
+    folder = _root(run) / reading.folder
+    again = "Run again with that file" if reading.content else "Pull those days again"
+    return UserError(
+        f"The stored rows of {reading.name} are damaged. {again}, or restore {folder} from a backup, "
+        "or delete that folder to go on without them."
+    )
+
+
+def _root(run: Run) -> Path:
+    return run.private / "logs"
+
+
+def _name(content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()[:24]}.parquet"
+
+
+def _keep_only(run: Run, reading: Reading) -> None:
+    current = {"reading.json", *(part.name for part in reading.parts)}
+    for path in (_root(run) / reading.folder).iterdir():
+        if path.name not in current:
+            path.unlink()
+
+
+def _gathered(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    waiting: list[pl.DataFrame] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(frame.estimated_size() for frame in waiting) > GATHERED_BYTES:
+            yield pl.concat(waiting)
+            waiting = []
+    if waiting:
+        yield pl.concat(waiting)

@@ -1,0 +1,83 @@
+"""Reads one file into log rows, and refuses a file that only other settings or another export can mend."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import polars as pl
+
+from turnmine.core.errors import UserError
+from turnmine.core.sources import DateOrder, Source
+from turnmine.ingest import normalise, times
+from turnmine.ingest.files import read_batches
+from turnmine.ingest.formats import allowed_formats
+from turnmine.ingest.formats.format import Format
+from turnmine.ingest.locations import LogFile
+
+REMEDIES = {
+    times.UNREADABLE: "Export times as in 2026-03-02 09:07:13+00:00.",
+    times.AMBIGUOUS_DATE: 'Export ISO dates, or give the source `date_order = "day-first"` or `"month-first"`.',
+    times.AMBIGUOUS_ZONE: "Set `timezone` in turnmine.toml to the server's, such as Asia/Kolkata.",
+    normalise.NO_DIALECT: "Pass --dialect, such as --dialect snowflake, or add a dialect column.",
+    normalise.UNKNOWN_DIALECT: "Use sqlglot's names, such as snowflake, bigquery, postgres or tsql.",
+    normalise.NOT_UTF8: "Save it as UTF-8.",
+}
+
+
+@contextmanager
+def reading(file: LogFile, source: Source) -> Iterator[tuple[Format, Iterator[pl.DataFrame]]]:
+    """The file's format and its rows. `source` has the supplier's defaults filled in."""
+    formats = allowed_formats(source)
+
+    @cache
+    def date_order() -> DateOrder | None:
+        if source.date_order:
+            return source.date_order
+        with file.open() as again:
+            _, batches = read_batches(again, formats)
+            texts = (normalise.tidied(batch, layout).select(layout.fields["started_at"]) for batch in batches)
+            return times.find_date_order(text.to_series().str.strip_chars() for text in texts)
+
+    try:
+        with file.open() as stream:
+            layout, batches = read_batches(stream, formats)
+            yield layout, log_rows(file.name, layout, batches, source, date_order)
+    except UserError as error:
+        raise type(error)(f"Cannot read {file.name}. {error}") from None
+
+
+def log_rows(
+    name: str,
+    layout: Format,
+    batches: Iterable[pl.DataFrame],
+    source: Source,
+    date_order: Callable[[], DateOrder | None],
+) -> Iterator[pl.DataFrame]:
+    position = 1
+    for batch in batches:
+        if batch.height:
+            timezone = source.timezone or "UTC"
+            rows = normalise.normalise(batch, layout, dialect=source.dialect, timezone=timezone, date_order=date_order)
+            yield rows.with_columns(file=pl.lit(name), position=pl.int_range(position, position + rows.height))
+            position += rows.height
+
+
+def unless_unusable(layout: Format, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Pass the rows on, and raise at the end if none could be used, for a reason that has a remedy."""
+    reasons: Counter[str] = Counter()
+    usable = hidden = False
+    for rows in batches:
+        unusable = rows["outcome"].is_in(["invalid", "redacted"])
+        usable |= rows["outcome"].has_nulls()
+        # Snowflake hides the text of a syntax error from everyone, so failed rows prove no missing grant.
+        hidden |= ((rows["outcome"] == "redacted") & (rows["status"] == "success")).any()
+        reasons.update(dict(rows["reason"].filter(unusable).value_counts().iter_rows()))
+        yield rows
+    if usable or not reasons:
+        return
+    reason = max(sorted(reasons), key=reasons.__getitem__)
+    if reason == normalise.REDACTED and hidden:
+        raise UserError(f"The text of every statement is redacted or empty. {layout.unredact}")
+    if reason in REMEDIES:
+        raise UserError(f"No row can be used: {reason}. {REMEDIES[reason]}")

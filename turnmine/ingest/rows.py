@@ -1,0 +1,70 @@
+"""The one shape in which every source's records are stored."""
+
+import polars as pl
+
+from turnmine.core.statements import TIME
+
+# What a format can say about a record. All of it is text as it is read.
+LOGGED = pl.Schema(
+    {
+        "query_id": pl.String(),
+        "account": pl.String(),
+        "person": pl.String(),  # where the log is a tool's own, and so knows its user
+        "started_at": TIME,
+        "sql": pl.String(),
+        "binds": pl.String(),
+        "dialect": pl.String(),
+        "database": pl.String(),
+        "schema": pl.String(),
+        "status": pl.String(),
+        "error": pl.String(),
+        "rows": pl.Int64(),
+        "utterance": pl.String(),
+        "clarification": pl.String(),
+        "conversation_id": pl.String(),
+        "preview": pl.String(),
+        "tag": pl.String(),  # the query tag or job labels
+        "service": pl.Boolean(),  # the log says that the account is no person
+        "role": pl.String(),  # null for a whole statement; else one of the roles below
+        "link": pl.String(),  # what a record with a role shares with the others of its statement
+        "sequence": pl.Int64(),  # and its place among them
+        "outcome": pl.String(),  # null until the record is known to be no turn
+        "reason": pl.String(),
+    }
+)
+
+# One row is one input record.
+LOG_ROWS = pl.Schema(
+    {
+        **LOGGED,
+        "to_the_minute": pl.Boolean(),  # the time had no seconds, so it cannot show a burst
+        "file": pl.String(),
+        "position": pl.Int64(),
+    }
+)
+
+# Roles: records that tell only a part of a statement.
+TOOL = "tool"  # a BI or chat tool's account of a query that the warehouse may have logged too
+HEAD, PIECE = "head", "piece"  # Redshift's history row, and the pieces of its text
+ATTEMPT, FAILURE = "attempt", "failure"  # PostgreSQL logs a statement before it runs, and any error afterwards
+
+TEXTS = ("sql", "binds", "error", "utterance", "clarification", "preview")
+
+OPEN = pl.col("outcome").is_null()
+ASKED = pl.col("utterance").is_not_null()
+
+Rule = tuple[pl.Expr, str, str | pl.Expr]  # a condition, the outcome that it gives, and the reason
+
+
+def settle(rows: pl.DataFrame, *rules: Rule) -> pl.DataFrame:
+    """Give each row that is still open the outcome of the first rule that it meets."""
+    settled = rows.lazy()
+    for condition, outcome, reason in rules:
+        settled = settled.with_columns(
+            reason=pl.when(OPEN & condition)
+            .then(pl.lit(reason) if isinstance(reason, str) else reason)
+            .otherwise("reason")
+        ).with_columns(
+            outcome=pl.when(OPEN & pl.col("reason").is_not_null()).then(pl.lit(outcome)).otherwise("outcome")
+        )
+    return settled.collect(engine="in-memory")

@@ -1,0 +1,96 @@
+"""The decisions that take all history: which accounts are shared, and which series are schedules."""
+
+from collections import defaultdict
+from contextlib import suppress
+
+import msgspec
+import polars as pl
+
+from turnmine.core.files import write_atomically
+from turnmine.core.hashing import digest
+from turnmine.core.run import Run
+from turnmine.core.store import Day
+from turnmine.ingest.rhythms import scheduled_series
+from turnmine.ingest.screening import HABITS
+
+# One word of an account's name is enough, as in LOOKER_PROD or svc-reports. An address is always a person's.
+TOOL_ACCOUNT = r"^(?:[^@]*[^a-z@])?(?:looker|metabase|superset|redash|tableau|power_?bi|svc)(?:[^a-z@][^@]*)?$"
+LOADER_ACCOUNT = r"^(?:[^@]*[^a-z@])?(?:fivetran|airbyte|airflow|dagster)(?:[^a-z@][^@]*)?$"
+# A person may paste a few colleagues' queries, markers and all.
+LEAST_MARKED_SHARE = 0.1
+
+
+class Traffic(msgspec.Struct, omit_defaults=True):
+    """The decisions that one day uses. Accounts are in lower case."""
+
+    automated: list[str] = []
+    shared: list[str] = []  # its markers say who is behind it, and nothing else does
+    believed: list[str] = []  # its markers are its own, and not pasted
+    temporary: list[str] = []  # it makes temporary tables, so its writes may change what its later queries read
+    scheduled: list[int] = []
+
+
+class _Saved(msgspec.Struct):
+    stamp: str
+    days: dict[Day, Traffic]
+
+
+def decide_traffic(run: Run) -> dict[Day, Traffic]:
+    """Decide from `HABITS`, unless nothing has changed since the last time."""
+    path, supplier = run.private / "traffic.json", run.supplier
+    stamps = [part.stamp for part in HABITS.parts(run).values()]
+    stamp = digest(stamps, supplier.shared_accounts, supplier.automated_accounts)
+    with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+        if (saved := msgspec.json.decode(path.read_bytes(), type=_Saved)).stamp == stamp:
+            return saved.days
+    days = _decide(run)
+    write_atomically(path, msgspec.json.encode(_Saved(stamp, days)))
+    return days
+
+
+def _decide(run: Run) -> dict[Day, Traffic]:
+    habits = HABITS.scan(run)
+    presence = habits.select("day", "account").unique().join(_accounts(run, habits), on="account").collect()
+    scheduled = pl.col("series").is_in(scheduled_series(habits.drop_nulls("series")).implode())
+    chosen = {
+        name: presence.filter(name).select("day", "account")
+        for name in ("automated", "shared", "believed", "temporary")
+    }
+    chosen["scheduled"] = habits.filter(scheduled).select("day", "series").unique().collect()
+    days: dict[Day, Traffic] = defaultdict(Traffic)
+    for name, members in chosen.items():
+        for day, values in members.group_by("day").agg(pl.all().sort()).iter_rows():
+            setattr(days[day], name, values)
+    return dict(days)
+
+
+def _accounts(run: Run, habits: pl.LazyFrame) -> pl.LazyFrame:
+    account, runs = pl.col("account"), pl.col("runs")
+    # With single sign-on, one person's own account is marked by several tools, each with its own id for them.
+    people = (
+        habits.drop_nulls("named")
+        .group_by("account", pl.col("named").str.extract("^([a-z]+):").alias("tool"))
+        .agg(pl.col("named").n_unique())
+        .group_by("account")
+        .agg(people=pl.col("named").max())
+    )
+    share = pl.col("marked_share")
+    shared = (
+        account.is_in([name.lower() for name in run.supplier.shared_accounts])
+        | account.str.contains(TOOL_ACCOUNT)
+        | pl.col("service")
+        | ((pl.col("people").fill_null(0) > 1) & (share >= LEAST_MARKED_SHARE))
+    )
+    automated = account.is_in([name.lower() for name in run.supplier.automated_accounts])
+    return (
+        habits.group_by("account")
+        .agg(pl.col("service", "temporary").any(), marked_share=runs.filter("marked").sum() / runs.sum())
+        .join(people, on="account", how="left")
+        .select(
+            "account",
+            "temporary",
+            automated=automated | account.str.contains(LOADER_ACCOUNT),
+            shared=shared,
+            believed=shared | (share > 0.5),
+        )
+    )
