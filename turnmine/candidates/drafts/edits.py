@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from turnmine.candidates.drafts.conditions import Condition
 from turnmine.candidates.drafts.english import Voice, listing, plural, spelt
-from turnmine.candidates.drafts.questions import extreme, figures, order_words
+from turnmine.candidates.drafts.ordering import extreme, order_words
+from turnmine.candidates.drafts.placement import Condition
+from turnmine.candidates.drafts.questions import figures
 from turnmine.candidates.drafts.reading import Reading, groups_of
 from turnmine.core.frames import Clause, FrameDiff, Node
 

@@ -34,6 +34,12 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def indefinite(noun: str) -> str:
+    if is_plural(noun):
+        return noun
+    return f"{'an' if re.match('(?!u[snrt][eiau]|eu|one)[aeiouAEIO]|hour', noun) else 'a'} {noun}"
+
+
 def spelt(number: int) -> str:
     return _NUMBERS[number] if 0 <= number < len(_NUMBERS) else str(number)
 
@@ -63,6 +69,8 @@ def plural(phrase: str) -> str:
     before, head, after = _split_at_head(phrase)
     if is_plural(phrase) or head in _UNCHANGING:
         return phrase
+    if not head.isalpha() or (head.endswith("ed") and not head.endswith("eed")):  # "street 1", "written by"
+        return f"{phrase} values"
     if head in _IRREGULAR:
         head = _IRREGULAR[head]
     elif re.search("[^aeiou]y$", head):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from turnmine.candidates.drafts.edits import Change, Edit, edits_of, filter_edits, order_edits
 from turnmine.candidates.drafts.english import listing, ordinal, plural, spelt
-from turnmine.candidates.drafts.measures import part_words
+from turnmine.candidates.drafts.placement import confined
 from turnmine.candidates.drafts.questions import figures, wanted
 from turnmine.candidates.drafts.terms import bare, entity_of, term
 from turnmine.core.frames import Node, columns_in
@@ -149,10 +149,10 @@ def _comparison(label: Label, change: Change) -> str | None:
             if all(old.about == slices[0].part[0].about for old in gone):
                 return pick("compare {}", "put {} side by side", "how do {} compare?").format(sides)
         elif not gone:
-            return f"compare that {' versus '.join(part_words(measure.part, now.topic) for measure in slices)}"
+            return f"compare that {' versus '.join(confined(now.topic.rows, measure.part) for measure in slices)}"
     if gone or change.removed("measure"):
         return None
-    other = figures(new, now, change.voice) + (f" {part_words(came, now.topic)}" if came else "")
+    other = figures(new, now, change.voice) + (f" {confined(now.topic.rows, came)}" if came else "")
     return pick("compare that with the {}", "how does that compare with the {}?", "put the {} next to it").format(other)
 
 

@@ -1,12 +1,14 @@
-"""Aggregates, ratios and window functions as noun phrases, and the filters that test them."""
+"""Aggregates and ratios as noun phrases."""
 
 from functools import lru_cache
 from typing import NamedTuple
 
-from turnmine.candidates.drafts.conditions import BOUNDS, Condition, described, read_conditions, scope, threshold
-from turnmine.candidates.drafts.english import listing, plural, singular
-from turnmine.candidates.drafts.terms import LONGEST_TERM, Topic, arithmetic, bare, entity_of, is_time, term, value
+from turnmine.candidates.drafts.conditions import terms_of, whole_conditions
+from turnmine.candidates.drafts.english import indefinite, listing, plural, singular
+from turnmine.candidates.drafts.placement import Condition, confined, qualified
+from turnmine.candidates.drafts.terms import LONGEST_TERM, Topic, arithmetic, bare, entity_of, is_time, term
 from turnmine.core.frames import AGGREGATES, Node, walk
+from turnmine.sql.expressions import NULL, ROW_COUNT
 
 STATISTICS = {
     "sum": "total", "avg": "average", "min": "lowest", "max": "highest", "median": "median", "mode": "most common",
@@ -15,15 +17,21 @@ STATISTICS = {
 }  # fmt: skip
 TIME_STATISTICS = {"min": "earliest", "max": "latest"}
 RANKS = frozenset({"rank", "denserank", "rownumber"})
+SO_FAR = (
+    "",
+    "rows unbounded preceding current row",
+    "range unbounded preceding current row",
+    "rows unbounded preceding",
+)
 
 
 class Measure(NamedTuple):
     words: str
+    clear: bool = True  # it needs no "of orders" after it
     counted: str = ""  # "orders", for the number of orders
     synonyms: tuple[str, ...] = ()
-    clear: bool = False  # it needs no "of orders" after it
-    whole: str = ""  # for a conditional aggregate, the words without the condition
-    part: tuple[Condition, ...] = ()  # and the condition
+    whole: str = ""  # for a slice of a quantity, the words for all of it
+    part: tuple[Condition, ...] = ()  # and what picks the slice
 
 
 @lru_cache(maxsize=50_000)
@@ -40,12 +48,12 @@ def say(node: Node, topic: Topic) -> str | None:
 @lru_cache(maxsize=50_000)
 def measure(node: Node, topic: Topic) -> Measure | None:
     if not is_summary(node):
-        return Measure(words) if (words := term(node, topic)) else None
+        return Measure(words, clear=False) if (words := term(node, topic)) else None
     node = _unpolished(node)
     if names := topic.vocabulary.metric(node, topic.table):
-        return Measure(names[0], synonyms=names[1:], clear=True)
+        return Measure(names[0], synonyms=names[1:])
     if node.op == "filter":
-        return _slice(*node.args, topic)
+        return _slice(node.args[0], node.args[1], topic)
     if node.op in AGGREGATES:
         return _aggregate(node, topic)
     if node.op == "window":
@@ -59,190 +67,150 @@ def _unpolished(node: Node) -> Node:
     """Without what only tidies a figure: rounding, a zero for no rows, a guard against dividing by zero."""
     while True:
         node = bare(node)
-        is_guard = node.op in ("coalesce", "nullif") and [argument.text for argument in node.args[1:]] == ["0"]
-        is_float = node.op == "mul" and len(node.args) == 2 and any(_is_number(side, 1) for side in node.args)
-        if not (is_guard or is_float or node.op == "round"):
+        if node.op == "round" or (node.op in ("coalesce", "nullif") and _are_numbers(node.args[1:], 0)):
+            node = node.args[0]
+        elif node.op == "case" and len(node.args) == 3 and _is_guard(*node.args):
+            node = node.args[2]
+        elif (unscaled := _without_factor(node, 1)) is not node:
+            node = unscaled
+        else:
             return node
-        node = node.args[_is_number(node.args[0], 1) and is_float]
 
 
-def _is_number(node: Node, number: int) -> bool:
-    return (
-        node.op == "number"
-        and node.text.partition(".")[0] == str(number)
-        and not node.text.partition(".")[2].strip("0")
+def _is_guard(test: Node, result: Node, figure: Node) -> bool:
+    """`CASE WHEN b = 0 THEN 0 ELSE a / b END`, which is also how DIV0 is read."""
+    first = terms_of(test)[0]
+    by_zero = (
+        figure.op == "div" and first.op == "eq" and first.args[0] == figure.args[-1] and _are_numbers(first.args[1:], 0)
     )
+    return (by_zero or test == Node("is", args=(figure, NULL))) and (result == NULL or _are_numbers((result,), 0))
+
+
+def _are_numbers(nodes: tuple[Node, ...], *numbers: int) -> bool:
+    return [
+        node.op == "number" and (node.text.rstrip("0").rstrip(".") or "0" if "." in node.text else node.text)
+        for node in nodes
+    ] == [str(n) for n in numbers]
+
+
+def _without_factor(node: Node, factor: int) -> Node:
+    others = [side for side in node.args if not _are_numbers((side,), factor)]
+    return others[0] if node.op == "mul" and len(node.args) == 2 and len(others) == 1 else node
 
 
 def _aggregate(node: Node, topic: Topic) -> Measure | None:
     argument = bare(node.args[0]) if node.args else None
     if argument and argument.op == "case":
         return _conditional(node, argument, topic)
-    if node.op == "count" or argument is None or (node.op == "sum" and _is_number(argument, 1)):
-        return _count(argument, topic) if node.op != "aggregate" else None
-    name = node.text.lower().replace("_", "") if node.op == "aggregate" else node.op
+    if node.op == "count":
+        return _count(argument, topic)
+    name = node.text if node.op == "aggregate" else node.op
+    if not argument or len(node.args) > 1 or argument.op == "distinct":
+        return None
     if name == "approxdistinct":
         return _count(Node("distinct", args=(argument,)), topic)
-    inner = measure(argument, topic) if len(node.args) == 1 and argument.op != "distinct" else None
-    if not inner or name not in STATISTICS:
+    if name == "sum" and _are_numbers(node.args, 1):
+        return _count(None, topic)
+    if name not in STATISTICS or not (inner := measure(argument, topic)):
         return None
     statistic = TIME_STATISTICS[name] if name in TIME_STATISTICS and is_time(argument, topic) else STATISTICS[name]
-    if inner.words.startswith("number of ") and name == "sum":
-        return Measure(f"total {inner.words}", clear=True)
+    if is_summary(argument):  # of an inner summary
+        per = f" per {topic.inner_group}" if topic.inner_group and name != "sum" else ""
+        return Measure(f"{statistic} {inner.words.removeprefix('total ')}{per}", inner.clear)
     words = inner.words if name == "sum" and "total" in inner.words.split() else f"{statistic} {inner.words}"
-    return Measure(words, clear=inner.clear or singular(topic.rows) in words or not topic.owns(argument))
+    return Measure(words, clear=singular(topic.rows) in words or "number of " in words or not topic.owns(argument))
 
 
 def _count(argument: Node | None, topic: Topic) -> Measure | None:
-    counted: str | None = topic.rows
+    counted = topic.rows
     if argument and argument.op == "distinct":
         column = bare(argument.args[0])
-        entity = entity_of(column, topic)
-        noun = (entity or term(column, topic)) if len(argument.args) == 1 else None
-        counted = noun and (topic.rows if plural(noun) == topic.rows else f"different {plural(noun)}")
+        if len(argument.args) > 1 or not (noun := entity_of(column, topic) or term(column, topic)):
+            return None
+        counted = topic.rows if plural(noun) == topic.rows else f"different {plural(noun)}"
     elif argument and argument.op not in ("star", "number"):
-        entity = entity_of(argument, topic)
-        if argument.op == "column" and not topic.owns(argument):
-            counted = topic.rows_of(argument.table)
-        elif not entity or plural(entity) != topic.rows:
-            counted = (noun := term(argument, topic)) and f"{noun} entries"
-    return Measure(f"number of {counted}", counted, clear=True) if counted else None
+        if argument.op != "column" or not (noun := term(argument, topic)):
+            return None
+        counted = topic.rows_of(argument.table or topic.table)
+        if not entity_of(argument, topic):  # a key or a name is always there
+            counted = f"{counted} with {indefinite(noun)}"
+    return Measure(f"number of {counted}", counted=counted)
 
 
 def _conditional(aggregate: Node, case: Node, topic: Topic) -> Measure | None:
     """`SUM(CASE WHEN test THEN x END)` is the sum of x over the rows that pass the test."""
     if len(case.args) not in (2, 3):
         return None
-    test, result = case.args[:2]
-    otherwise = case.args[2] if len(case.args) == 3 else Node("null")
-    if aggregate.op == "avg" and _is_number(result, 1) and _is_number(otherwise, 0):
-        return _share(_slice(Node("count"), test, topic), "share", topic)
-    if otherwise.op == "null" or (aggregate.op == "sum" and _is_number(otherwise, 0)):
+    test, result, otherwise = (*case.args, NULL)[:3]
+    if aggregate.op == "avg" and _are_numbers((result, otherwise), 1, 0):
+        part = _slice(ROW_COUNT, test, topic)
+        return part and Measure(part.words.replace("number", "share", 1))
+    if otherwise == NULL or (aggregate.op == "sum" and _are_numbers((otherwise,), 0)):
         return _slice(Node(aggregate.op, aggregate.text, (result, *aggregate.args[1:])), test, topic)
     return None
 
 
 def _slice(aggregate: Node, test: Node, topic: Topic) -> Measure | None:
-    whole = measure(aggregate, topic)
-    conditions, unsaid = read_conditions(test.args if test.op == "and" else [test], topic)
-    if not whole or unsaid:
-        return None
+    whole, conditions = measure(aggregate, topic), whole_conditions(terms_of(test), topic)
+    return sliced(whole, conditions, topic) if whole and conditions else None
+
+
+def sliced(whole: Measure, conditions: list[Condition], topic: Topic) -> Measure:
     if whole.counted == topic.rows:
-        words = f"number of {described(topic.rows, conditions)}{scope(conditions)}"
+        words = f"number of {qualified(topic.rows, conditions)}"
     else:
-        words = f"{whole.words} {part_words(conditions, topic)}"
-    return Measure(words, clear=True, whole=whole.words, part=tuple(conditions))
-
-
-def part_words(conditions: list[Condition] | tuple[Condition, ...], topic: Topic) -> str:
-    """ "in May", "for late shipments"."""
-    rows = described(topic.rows, conditions)
-    return (f"for {rows}{scope(conditions)}" if rows != topic.rows else scope(conditions)).lstrip(", ")
-
-
-def _share(part: Measure | None, word: str, topic: Topic) -> Measure | None:
-    if not part:
-        return None
-    if part.whole != f"number of {topic.rows}":
-        return Measure(f"{word} of {part.words}", clear=True)
-    return Measure(part.words.replace("number", word, 1), clear=True)
+        words = f"{whole.words} {confined(topic.rows, conditions)}"
+    return Measure(words, whole=whole.words, part=tuple(conditions))
 
 
 def _ratio(node: Node, topic: Topic) -> Measure | None:
-    word = "share"
-    node, scaled = _without_hundred(node)
-    if node.op != "div" or len(node.args) != 2:
+    ratio = _unpolished(_without_factor(node, 100))
+    if ratio.op not in ("div", "safedivide") or len(ratio.args) != 2:
         return None
-    top, top_scaled = _without_hundred(_unpolished(node.args[0]))
-    bottom = _unpolished(node.args[1])
-    if scaled or top_scaled:
-        word = "percentage"
+    scaled, bottom = map(_unpolished, ratio.args)
+    top = _unpolished(_without_factor(scaled, 100))
+    word = "share" if ratio is node and top is scaled else "percentage"
     above, below = measure(top, topic), measure(bottom, topic)
-    if not above:
+    if above and bottom == Node("window", args=(Node("sum", args=(top,)),)):
+        return Measure(f"{word} of the overall {above.words.removeprefix('total ')}", above.clear)
+    if not above or not below:
         return None
-    if bottom.op == "window" and len(bottom.args) == 1 and bottom.args[0] == Node("sum", args=(top,)):
-        return Measure(f"{word} of the overall {above.words.removeprefix('total ')}", clear=above.clear)
-    if below and above.whole == below.words:
-        return _share(above, word, topic)
-    if below and word == "percentage":
-        return Measure(f"{above.words} as a percentage of {below.words}", clear=True)
-    if below and below.counted:
-        return Measure(
-            f"{above.words.removeprefix('total ')} per {singular(below.counted).removeprefix('different ')}", clear=True
-        )
-    if below and len(above.words + below.words) < LONGEST_TERM:
-        return Measure(f"{above.words} divided by {below.words}", clear=True)
-    return None
+    if above.whole == below.words:
+        return Measure(f"{word} of {above.words.removeprefix('number of ')}")
+    if word == "percentage":
+        words = f"{above.words} as a percentage of {below.words}"
+    elif below.counted:
+        words = f"{above.words.removeprefix('total ')} per {singular(below.counted).removeprefix('different ')}"
+    else:
+        words = f"{above.words} divided by {below.words}"
+    return Measure(words) if len(words) <= LONGEST_TERM else None
 
 
-def _without_hundred(node: Node) -> tuple[Node, bool]:
-    others = [side for side in node.args if not _is_number(side, 100)]
-    return (
-        (_unpolished(others[0]), True)
-        if node.op == "mul" and len(node.args) == 2 and len(others) == 1
-        else (node, False)
-    )
-
-
-def _window_parts(window: Node, topic: Topic) -> tuple[str, Node | None] | None:
-    """ " within each region", and the one thing that the window is sorted by."""
+def window_parts(window: Node, topic: Topic) -> tuple[str, Node | None] | None:
+    """Its groups, as " for each region", and the one thing that it is sorted by."""
     clauses = {clause.op: clause.args for clause in window.args[1:]}
-    groups = [entity_of(key, topic) or term(key, topic) for key in clauses.get("partition", ())]
+    groups = [entity_of(key, topic) or term(key, topic) or "" for key in clauses.get("partition", ())]
     order = clauses.get("order", ())
-    if not all(groups) or len(order) > 1:
+    if not all(groups) or len(order) > 1 or window.text not in SO_FAR:
         return None
-    return f" for each {listing([group for group in groups if group])}" if groups else "", order[0] if order else None
+    return f" for each {listing(groups)}" if groups else "", order[0] if order else None
 
 
 def _window(window: Node, topic: Topic) -> Measure | None:
-    function, parts = window.args[0], _window_parts(window, topic)
-    if not parts or (window.text and "unbounded preceding and current" not in window.text.lower()):
+    function, parts = window.args[0], window_parts(window, topic)
+    if not parts:
         return None
     within, order = parts
-    by = order and say(order.args[0], topic)
-    name = function.text.lower() if function.op == "aggregate" else function.op
-    if name in RANKS:
-        return Measure(f"rank by {by}{within}", clear=True) if by else None
-    inner = measure(function.args[0], topic) if function.args else None
-    if not inner or (order and (not by or order.op != "asc")):
-        return None
-    if name in ("lag", "lead") and order and all(_is_number(offset, 1) for offset in function.args[1:2]):
-        step = f"{by}'s" if order.args[0].op in ("bucket", "part") or by in ("month", "year", "quarter", "week") else ""
-        return Measure(
-            " ".join(filter(None, ["previous" if name == "lag" else "next", step, inner.words])) + within, clear=True
-        )
-    if name == "sum" and order:
-        return Measure(f"running total of {inner.words.removeprefix('total ')}{within}", clear=True)
-    whole = None if order else measure(function, topic)
-    return whole and Measure(f"{whole.words}{within}" if within else f"overall {whole.words}", clear=True)
-
-
-@lru_cache(maxsize=50_000)
-def group_condition(node: Node, topic: Topic) -> Condition | None:
-    """A HAVING or QUALIFY filter."""
-    if len(node.args) < 2 or not (limit := value(node.args[1])):
-        return None
-    subject = bare(node.args[0])
-    if subject.op == "window":
-        found = _first_of_each(subject, node.op, limit, topic)
-    elif not (about := say(subject, topic)):
-        return None
-    elif node.op in BOUNDS and not (subject.op in TIME_STATISTICS and is_time(subject.args[0], topic)):
-        found = threshold(about, node.op, limit)
-    elif node.op == "between" and (high := value(node.args[2])):
-        found = Condition(f"where the {about} is between {limit} and {high}", "after", about)
-    elif node.op == "eq":
-        found = Condition(f"where the {about} is exactly {limit}", "after", about, f"exactly {limit}", "threshold")
-    else:
-        return None
-    return found and found._replace(nodes=(node,))
-
-
-def _first_of_each(window: Node, op: str, limit: str, topic: Topic) -> Condition | None:
-    within, order = _window_parts(window, topic) or ("", None)
-    if window.args[0].op not in RANKS or not order or not (op == "lte" or (op, limit) == ("eq", "1")):
-        return None
+    if not order:
+        whole = None if window.text else measure(function, topic) if function.op in AGGREGATES else None
+        return whole and Measure(f"{whole.words}{within}" if within else f"overall {whole.words}")
     by = say(order.args[0], topic)
-    ends = ("earliest", "latest") if is_time(order.args[0], topic) else ("bottom", "top")
-    short = f"the {ends[order.op == 'desc']} {'one' if limit == '1' else limit}"
-    return Condition(f"keeping {short} by {by}{within}", "aside", f"rank by {by}", short, "threshold") if by else None
+    if by and function.op in RANKS:
+        return Measure(f"rank by {by}{within}")
+    inner = say(function.args[0], topic) if function.args else None
+    if not by or not inner or order.op != "asc":
+        return None
+    if function.op in ("lag", "lead") and (len(function.args) == 1 or _are_numbers(function.args[1:2], 1)):
+        step = f"{by}'s " if by in ("year", "quarter", "month", "week", "day") else ""
+        return Measure(f"{'previous' if function.op == 'lag' else 'next'} {step}{inner}{within}")
+    return Measure(f"running total of {inner.removeprefix('total ')}{within}") if function.op == "sum" else None

@@ -54,6 +54,8 @@ def period(conditions: Sequence[Node], topic: Topic) -> Period | None:
     start = max((span.start for span in spans if span.start), default=None)
     end = min((span.end for span in spans if span.end), default=None)
     operators = {condition.op for condition in conditions}
+    if start and end and "gt" in operators and start.day != 1:  # a timestamp later on the day before is in
+        return Period("", f"after {_last_named(start)} and {_until(end, operators)}")
     if start and end:
         return _closed(start, end) if start < end else None
     if start and operators == {"gt"}:
@@ -61,7 +63,11 @@ def period(conditions: Sequence[Node], topic: Topic) -> Period | None:
     if start:
         return Period("", f"since {'the start of ' if (start.month, start.day) == (1, 1) else ''}{_first_named(start)}")
     assert end
-    return Period("", f"before {_first_named(end)}" if "lt" in operators else f"through {_last_named(end)}")
+    return Period("", _until(end, operators))
+
+
+def _until(end: date, operators: set[str]) -> str:
+    return f"before {_first_named(end)}" if "lt" in operators else f"through {_last_named(end)}"
 
 
 def _span(condition: Node, topic: Topic) -> Span | None:

@@ -4,16 +4,19 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from turnmine.candidates.drafts.conditions import Condition, read_conditions
-from turnmine.candidates.drafts.measures import Measure, group_condition, is_summary, measure, say
-from turnmine.candidates.drafts.terms import Topic, alias_words, bare, entity_of, is_time
+from turnmine.candidates.drafts.conditions import read_conditions, whole_conditions
+from turnmine.candidates.drafts.english import listing, plural
+from turnmine.candidates.drafts.joins import counted_table, is_plain, required_rows
+from turnmine.candidates.drafts.measures import Measure, is_summary, measure, say, sliced
+from turnmine.candidates.drafts.placement import Condition
+from turnmine.candidates.drafts.slices import Sides, set_conditions, split_filters
+from turnmine.candidates.drafts.terms import Topic, alias_words, bare, entity_of, is_main_time, is_time, term
+from turnmine.candidates.drafts.thresholds import group_condition
 from turnmine.candidates.drafts.vocabulary import Vocabulary
-from turnmine.core.frames import Frame, Node, Output, walk
+from turnmine.core.frames import Frame, Node, Output, columns_in, walk
 from turnmine.sql.expressions import ROW_COUNT
-from turnmine.sql.subject import is_own_key
 
 MOST_PHRASES = 6  # of one kind; nobody asks for more in a sentence
-SET_OPERATIONS = frozenset({"union", "intersect", "except"})
 
 
 class Shown(NamedTuple):
@@ -36,6 +39,7 @@ class Order(NamedTuple):
     words: str
     descending: bool
     in_time: bool
+    by_age: bool  # "newest first" says it all
 
 
 @dataclass(slots=True)
@@ -46,6 +50,7 @@ class Reading:
     columns: list[Shown] = field(default_factory=list)
     every_column: bool = False
     keys: list[Key] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
     conditions: list[Condition] = field(default_factory=list)  # on rows
     group_conditions: list[Condition] = field(default_factory=list)
     order: list[Order] = field(default_factory=list)
@@ -53,64 +58,72 @@ class Reading:
     distinct: bool = False
     partial: bool = False
 
-    @property
-    def groups(self) -> list[str]:
-        return groups_of(self.keys)
-
 
 def groups_of(keys: list[Key]) -> list[str]:
-    groups = list(dict.fromkeys(key.group for key in keys))
+    groups = list(dict.fromkeys([key.group for key in keys]))
     return [group.removesuffix(" of the year") for group in groups] if "year" in groups else groups
 
 
 @lru_cache(maxsize=256)  # a turn is soon read again, as the parent of the next
 def read(frame: Frame, vocabulary: Vocabulary) -> Reading:
-    table = _row_table(frame)
-    reading = Reading(Topic(vocabulary, table or "", frame.spellings), frame.grain is not None, distinct=frame.distinct)
-    reading.partial = table is None or bool(frame.steps) or _joins_say_more(frame)
-    _read_outputs(frame, reading)
+    reading = Reading(_topic(frame, vocabulary), frame.grain is not None, distinct=frame.distinct)
+    reading.partial = not reading.topic.table or bool(frame.steps) or not all(map(is_plain, frame.joins))
+    sides = split_filters(frame)
+    _read_outputs(frame, sides, reading)
     _read_keys(frame, reading)
-    # Pooled from the branches of a set operation, a filter may hold for some rows of the result, or for none.
-    if not any(step.op in SET_OPERATIONS for step in frame.steps):
-        _read_filters(frame, reading)
+    _read_filters(frame, sides, reading)
     _read_order(frame, reading)
-    for phrases in (reading.measures, reading.columns, reading.keys, reading.conditions, reading.group_conditions):
+    if reading.keys and not (reading.measures or reading.group_conditions or any(map(is_summary, frame.sort))):
+        # Grouping with nothing to add up is how BI tools write DISTINCT.
+        reading.columns[:0] = [Shown(key.node, Measure(key.words)) for key in reading.keys]
+        reading.summarises, reading.distinct, reading.keys = False, True, []
+    for phrases in (reading.measures, reading.columns, reading.keys):
         if len(phrases) > MOST_PHRASES:
             del phrases[MOST_PHRASES:]
             reading.partial = True
+    reading.groups = groups_of(reading.keys)
     return reading
 
 
-def _row_table(frame: Frame) -> str | None:
-    """The table that the query is about. COUNT(*) over a join counts the one table that no join looks up by key."""
-    subject = next(iter(frame.subject or frame.tables), None)
+def _topic(frame: Frame, vocabulary: Vocabulary) -> Topic:
+    topic = Topic(vocabulary, next(iter(frame.subject or frame.tables), ""), frame.spellings)
+    if len(frame.steps) == 1 and frame.steps[0].op in ("group", "distinct"):
+        groups = [entity_of(key, topic) or term(key, topic) or "" for key in frame.steps[0].args]
+        return topic._replace(inner_group=listing(list(dict.fromkeys(groups))) if all(groups) else "")
     if not frame.joins or frame.steps or ROW_COUNT not in walk(frame.expressions):
-        return subject
-    sides = [side for join in frame.joins for test in join.args for side in test.args if side.op == "column"]
-    counted = {side.table for side in sides} - {side.table for side in sides if is_own_key(side)}
-    return counted.pop() or subject if len(counted) == 1 else None
+        return topic
+    return topic._replace(table=counted_table(frame) or "")  # with no table, the rows are just "records"
 
 
-def _joins_say_more(frame: Frame) -> bool:
-    """A join on equal keys goes without saying. Any other changes which rows there are."""
-    return any(not join.args or join.args[0].op != "eq" or join.text not in ("inner", "left") for join in frame.joins)
-
-
-def _read_outputs(frame: Frame, reading: Reading) -> None:
-    seen = set()
+def _read_outputs(frame: Frame, sides: Sides, reading: Reading) -> None:
+    seen = {say(key, reading.topic) for key in frame.grain or ()}
     for output in frame.outputs:
         if output.node.op == "star":
             reading.every_column = True
-        elif output.role != "key" and (found := _output(output, reading)) and found.words not in seen:
+            continue
+        if output.role == "key" or len(reading.measures) + len(reading.columns) > 2 * MOST_PHRASES:
+            continue
+        found = _output(output, frame, sides, reading.topic)
+        if not found:
+            reading.partial = True
+            alias = alias_words(output.name, reading.topic)
+            found = Measure(alias) if alias else None
+        if found and found.words not in seen:
             seen.add(found.words)
             (reading.measures if output.role == "measure" else reading.columns).append(Shown(output.node, found))
 
 
-def _output(output: Output, reading: Reading) -> Measure | None:
-    if found := measure(output.node, reading.topic):
-        return found
-    reading.partial = True
-    return Measure(alias, clear=True) if (alias := alias_words(output.name, reading.topic)) else None
+def _output(output: Output, frame: Frame, sides: Sides, topic: Topic) -> Measure | None:
+    node = output.node
+    if node.op == "either" and all(step.op != "union" for step in frame.steps):  # the first branch's rows
+        node = node.args[0]
+    if node == ROW_COUNT and any(step.op in ("group", "distinct") for step in frame.steps):  # it may count groups
+        return Measure(f"number of {plural(topic.inner_group)}") if topic.inner_group and not frame.joins else None
+    if not sides.own or output.role != "measure" or any(step.op == "union" for step in frame.steps):
+        return measure(node, topic)
+    side, node = (node.text, node.args[0]) if node.op == "copy" else ("1", node)
+    whole, part = measure(node, topic), whole_conditions(sides.own.get(side, ()), topic)
+    return sliced(whole, part, topic) if whole and part else whole if part == [] else None
 
 
 def _words(node: Node, frame: Frame, reading: Reading) -> str | None:
@@ -123,26 +136,51 @@ def _words(node: Node, frame: Frame, reading: Reading) -> str | None:
 def _read_keys(frame: Frame, reading: Reading) -> None:
     shown = [output.node for output in frame.outputs if output.role == "key"]
     for node in dict.fromkeys([*shown, *(frame.grain or ())]):
-        if words := _words(node, frame, reading):
-            reading.keys.append(Key(node, words, entity_of(bare(node), reading.topic) or words))
+        words = _words(node, frame, reading) or f"{_tested([node], reading.topic)} group".lstrip()
+        reading.keys.append(Key(node, words, entity_of(bare(node), reading.topic) or words))
 
 
-def _read_filters(frame: Frame, reading: Reading) -> None:
-    reading.conditions, unsaid = read_conditions(
-        [node for node in frame.filters if not is_summary(node)], reading.topic
-    )
-    on_groups = [group_condition(node, reading.topic) for node in frame.filters if is_summary(node)]
-    reading.group_conditions = [condition for condition in on_groups if condition]
-    reading.partial |= bool(unsaid) or not all(on_groups)
+def _read_filters(frame: Frame, sides: Sides, reading: Reading) -> None:
+    topic = reading.topic
+    reading.conditions, unsaid = read_conditions([node for node in sides.shared if not is_summary(node)], topic)
+    if frame.joins:
+        reading.conditions += required_rows(frame, topic)
+    for node in filter(is_summary, sides.shared):
+        if condition := group_condition(node, topic):
+            reading.group_conditions.append(condition)
+        else:
+            unsaid.append(node)
+    for conditions in (reading.conditions, reading.group_conditions):
+        unsaid += [node for condition in conditions[MOST_PHRASES:] for node in condition.nodes]
+        del conditions[MOST_PHRASES:]
+    if frame.steps and (branches := set_conditions(frame, sides, topic)):
+        reading.conditions += branches
+    elif sides.own and not any(shown.measure.part for shown in reading.measures):
+        unsaid += [node for node in frame.filters if node not in sides.shared]
+    reading.partial |= bool(sides.own)
+    if unsaid:
+        # Said of nothing, the question would be about all rows, which is not what the SQL returns.
+        about = _tested(unsaid, topic)
+        text = f"with a condition on {about}" if about else "with further conditions"
+        reading.conditions.append(Condition(text, "aside", about, kind="vague", nodes=tuple(unsaid)))
+        reading.partial = True
+
+
+def _tested(nodes: list[Node], topic: Topic) -> str:
+    """The one or two columns behind what cannot be said."""
+    columns = list(dict.fromkeys(columns_in(*nodes[:MOST_PHRASES])))
+    names = list(dict.fromkeys(term(column, topic) or "" for column in columns)) if len(columns) <= 2 else []
+    return listing(names) if all(names) else ""
 
 
 def _read_order(frame: Frame, reading: Reading) -> None:
-    for term in frame.sort:
-        node = term.args[0]
+    for key in frame.sort:
+        node = key.args[0]
         if not (words := _words(node, frame, reading)):
             break  # the later ones only settle its ties
-        timed = node.args[0] if node.op in ("min", "max") else node
-        reading.order.append(Order(node, words, term.op == "desc", is_time(timed, reading.topic)))
+        in_time = is_time(node, reading.topic)
+        by_age = in_time and node.op == "column" and is_main_time(node, reading.topic)
+        reading.order.append(Order(node, words, key.op == "desc", in_time, by_age))
     if frame.limit is not None and (_is_tool_cap(frame.limit) or (frame.sort and not reading.order)):
         reading.partial = True
     else:

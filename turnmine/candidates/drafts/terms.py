@@ -21,12 +21,17 @@ CYCLES = {
     "day": "day of the month", "dayofmonth": "day of the month", "dayofyear": "day of the year",
     "dayofweek": "day of the week", "dow": "day of the week", "weekday": "day of the week", "hour": "hour of the day",
 }  # fmt: skip
+TIME_FORMATS = {
+    "%Y": ("part", "year"), "YYYY": ("part", "year"), "%Y-%m": ("bucket", "month"), "YYYY-MM": ("bucket", "month"),
+    "%Y-%m-%d": ("bucket", "day"), "YYYY-MM-DD": ("bucket", "day"), "%m": ("part", "month"), "%H": ("part", "hour"),
+}  # fmt: skip
 UNITS = frozenset({"year", "quarter", "month", "week", "day", "hour", "minute", "second"})
 
 # Alone, these do not say whose they are.
 GENERIC = frozenset({"ID", "name", "title", "type", "code", "description", "status", "key", "number", "date", "email"})
 IDENTIFIERS = frozenset({"ID", "key", "UUID"})
 TIME_WORDS = frozenset({"date", "time", "timestamp", "datetime", "day", "at", "on", "utc"})
+TIME_ENDINGS = TIME_WORDS - {"time"} | {"year", "quarter", "month", "week"}  # a "time" may be a duration
 BEGINNINGS = frozenset({"created", "creation", "create", "event", "occurred", "started", "start", "opened", "placed"})
 IRREGULAR_PARTICIPLES = frozenset({"paid", "sent", "sold", "won", "lost", "born", "seen", "due", "made", "built"})
 
@@ -40,6 +45,7 @@ class Topic(NamedTuple):
     vocabulary: Vocabulary
     table: str
     spellings: tuple[str, ...] = ()
+    inner_group: str = ""  # what an inner query is grouped by, for "average revenue per month"
 
     @property
     def rows(self) -> str:
@@ -63,6 +69,8 @@ def _spelt(name: str, spellings: tuple[str, ...]) -> str:
 def bare(node: Node) -> Node:
     while node.op in COSMETIC and len(node.args) == 1:
         node = node.args[0]
+    if node.op in ("tochar", "timetostr") and len(node.args) > 1 and node.args[1].text in TIME_FORMATS:
+        return Node(*TIME_FORMATS[node.args[1].text], (bare(node.args[0]),))
     return node
 
 
@@ -126,6 +134,8 @@ def _column(column: Node, topic: Topic) -> str | None:
     if label := topic.vocabulary.label(column.table or topic.table, column.text):
         return label
     words = own_words(column, topic)
+    if re.search(r"\d{5}", words):  # a BI tool's name for a calculated field
+        return None
     if event := event_of(column, topic):
         return f"{'time' if words.endswith(' at') else 'date'} {event}"
     if words in GENERIC and not topic.owns(column):
@@ -148,7 +158,13 @@ def entity_of(node: Node, topic: Topic) -> str | None:
         return None
     if owner in ("", "full", "display"):
         return singular(topic.rows_of(node.table or topic.table))
-    return None if owner in ("first", "last", "middle", "given", "family", "local", "short") else owner
+    return (
+        None if owner in ("first", "last", "middle", "given", "family", "local", "short", "screen", "file") else owner
+    )
+
+
+def is_identifier(column: Node, topic: Topic) -> bool:
+    return own_words(column, topic).rpartition(" ")[2] in IDENTIFIERS
 
 
 def event_of(column: Node, topic: Topic) -> str | None:
@@ -159,14 +175,11 @@ def event_of(column: Node, topic: Topic) -> str | None:
 
 
 def is_time(node: Node, topic: Topic) -> bool:
-    node = bare(node)
+    node = bare(node.args[0] if node.op in ("min", "max") else node)
     if node.op != "column":
         return node.op in ("bucket", "part")
     words = own_words(node, topic).split()
-    return bool(words) and (
-        words[-1] in ("date", "timestamp", "datetime", "at", "on", "year", "quarter", "month", "week", "day")
-        or words[0] == "date"
-    )
+    return bool(words) and (words[-1] in TIME_ENDINGS and "per" not in words or words[0] == "date")
 
 
 def is_main_time(column: Node, topic: Topic) -> bool:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from turnmine.candidates.drafts.english import PREPOSITIONS, is_plural, plural
 from turnmine.core.frames import Node, columns_in, short_name
 from turnmine.core.schema import Glossary, Metric, SchemaTable, Snapshot
-from turnmine.deid.words import split_words
+from turnmine.deid.words import is_common, is_jargon, is_ordinary, split_words
 from turnmine.sql.analyse import analyse
 
 ABBREVIATIONS = {
@@ -25,11 +25,32 @@ ACRONYMS = frozenset(
 )
 # Words of a table's name that say how it was built, and not what it holds.
 LAYERS = frozenset(
-    {"fct", "fact", "dim", "stg", "int", "tbl", "vw", "raw", "ref", "rpt", "mart", "tmp", "dbo", "src", "table", "view"}
+    {
+        "fct",
+        "fact",
+        "dim",
+        "stg",
+        "int",
+        "tbl",
+        "vw",
+        "raw",
+        "ref",
+        "rpt",
+        "mart",
+        "tmp",
+        "dbo",
+        "src",
+        "table",
+        "view",
+        "data",
+        "list",
+        "info",
+        "master",
+    }
 )
 MASS_NOUNS = frozenset(
-    {"data", "history", "info", "information", "inventory", "usage", "revenue", "spend", "stock", "traffic", "weather",
-     "feedback", "billing", "payroll", "log", "ledger", "list", "summary", "daily", "weekly", "monthly", "master"}
+    {"data", "history", "information", "inventory", "usage", "revenue", "spend", "stock", "traffic", "weather",
+     "feedback", "billing", "payroll", "log", "ledger", "summary", "daily", "weekly", "monthly"}
 )  # fmt: skip
 # A description with one of these is a note about the column, and no other name for it.
 NOTE_WORDS = PREPOSITIONS | frozenset(
@@ -97,16 +118,29 @@ def _metric_key(table: str, measure: Node) -> str:
 @lru_cache(maxsize=20_000)
 def words_for(name: str) -> str:
     """`net_amt_usd` and `NetAmtUSD` are both "net amount USD"."""
-    words = [word.text.lower() for word in split_words(name.replace("%", " percent ").replace("#", " number "))]
+    name = re.sub(r"(?<!\w)#|#(?!\w)", " number ", name.replace("%", " percent "))
+    words = [part for word in split_words(name) for part in _unjoined(word.text.lower())]
     return " ".join(word.upper() if word in ACRONYMS else ABBREVIATIONS.get(word, word) for word in words)
+
+
+def _unjoined(word: str) -> tuple[str, ...]:
+    """Many warehouses lose the capitals of `ViewCount` and `UserId`."""
+    if word.endswith("id") and len(word) > 5 and is_common(word[:-2]) and (is_jargon(word) or not is_ordinary(word)):
+        return word[:-2], "id"
+    if not is_ordinary(word):
+        for cut in range(len(word) - 3, 2, -1):
+            if is_common(word[:cut]) and is_common(word[cut:]):
+                return word[:cut], word[cut:]
+    return (word,)
 
 
 @lru_cache(maxsize=4096)
 def rows_of(table: str) -> str:
     """What the rows of a table are: "invoices" for `fct_invoice_v2`."""
     words = words_for(re.sub(r"(?i)(_v?\d+)+\*?$", "", short_name(table))).split()
-    noun = " ".join([word for word in words if word not in LAYERS] or words)
-    last = noun.rpartition(" ")[2]
-    if len(last) < 3 or not last.isalpha() or last in MASS_NOUNS:
-        return f"{noun} records".strip()
-    return noun if is_plural(noun) else plural(noun)
+    words = [word for word in words if word not in LAYERS] or words
+    noun, last = " ".join(words), "".join(words[-1:])
+    if is_plural(noun):
+        return noun
+    is_countable = len(last) > 2 and last.isalpha() and is_ordinary(last) and last not in MASS_NOUNS
+    return plural(noun) if is_countable else f"{noun} records".strip()
