@@ -1,5 +1,7 @@
 """Settings for what a release says about its maker."""
 
+from datetime import date
+
 from msgspec import Struct
 
 
@@ -10,3 +12,5 @@ class ReleaseTerms(Struct, frozen=True, forbid_unknown_fields=True, omit_default
     creator: str | None = None
     license: str | None = None
     url: str | None = None
+    version: str | None = None
+    published: date | None = None  # never the clock's date, or no two builds would be the same

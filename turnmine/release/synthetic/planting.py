@@ -105,7 +105,11 @@ class _Planter:
         def likeness(mention: int) -> tuple[bool, int, int]:
             variables = set(self.cells[mention].values())
             measures = len(variables.intersection(self.needs.measures) - self.joins)
-            return mention not in self.needs.absent, measures, -len(variables.intersection(self.needs.keys) - self.joins)
+            return (
+                mention not in self.needs.absent,
+                measures,
+                -len(variables.intersection(self.needs.keys) - self.joins),
+            )
 
         return max(range(len(self.cells)), key=likeness, default=0)
 

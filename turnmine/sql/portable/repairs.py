@@ -133,7 +133,9 @@ def _lenient_parse(node: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Ex
 def _stack_stars_by_name(node: exp.Union, dialect: str, columns: ColumnKinds) -> None:
     """Tables inferred from their use have their columns in no known order."""
     branches = (node.this.unnest(), node.expression.unnest())
-    if all(branch.args.get("by_name") or [output.is_star for output in branch.selects] == [True] for branch in branches):
+    if all(
+        branch.args.get("by_name") or [output.is_star for output in branch.selects] == [True] for branch in branches
+    ):
         stored = (branch.args.get("from_") and branch.args["from_"].this.meta for branch in branches)
         node.set("by_name", any(stored))
 

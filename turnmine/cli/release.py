@@ -1,0 +1,79 @@
+"""`turnmine release` and `turnmine verify`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from turnmine.cli.options import workspace_option
+
+PROBLEMS_SHOWN = 200
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--unreviewed", is_flag=True, help="Add the sessions that nobody has accepted or rejected.")
+@click.option("--supplier", metavar="NAME", help="Only this supplier's sessions.")
+@click.option("--threads", is_flag=True, help="Release each thread as a session of its own.")
+@click.option(
+    "--min-turns", type=click.IntRange(1), default=2, show_default=True, metavar="N", help="Shortest session."
+)
+@click.option("--mix", metavar="SHARES", help="Choose sessions for a mix of follow-ups: pivot=30,coreference=20.")
+@click.option(
+    "--split",
+    type=click.Choice(["auto", "supplier", "tables", "none"], case_sensitive=False),
+    default="auto",
+    show_default=True,
+    help="How to set a test split apart. auto tries suppliers, then groups of tables.",
+)
+@click.option("--name", help="The dataset's name. This and the next three win over [release] in turnmine.toml.")
+@click.option("--creator", help="Who made the dataset.")
+@click.option("--license", "--licence", "license_", help="Its licence, such as CC-BY-4.0.")
+@click.option("--url", help="Its home page.")
+@workspace_option
+def release(folder: Path, root: Path, mix: str | None, license_: str | None, **given: Any) -> None:
+    """Write the accepted sessions to DIR as a dataset that a buyer can run, check and score."""
+    from turnmine.candidates.selection import parse_mix
+    from turnmine.core.errors import private_failures
+    from turnmine.core.terms import ReleaseTerms
+    from turnmine.core.workspace import Workspace
+    from turnmine.release.build import ReleaseOptions, write_release
+
+    terms = ReleaseTerms(license=license_, **{name: given.pop(name) for name in ("name", "creator", "url")})
+    options = ReleaseOptions(mix=parse_mix(mix) if mix is not None else {}, terms=terms, **given)
+    workspace = Workspace.open(root)
+    with private_failures(workspace.private / "release-failure.txt"):
+        manifest = write_release(workspace, folder, options)
+
+    counts, origin = manifest.counts, manifest.origin
+    lines = [
+        f"Wrote {manifest.id} to {folder}: {counts.sessions:,} sessions, {counts.turns:,} turns.",
+        f"Scorable: {counts.scorable:,} of {counts.gold_turns:,} gold turns.",
+        *(f"  {reason}: {count:,}" for reason, count in counts.unscorable.items()),
+        f"Split: {origin.splits}",
+        *(f"  {name}: {count:,}" for name, count in counts.splits.items()),
+        *(f"Left out, {reason}: {count:,}" for reason, count in origin.left_out.items()),
+        *(f"Short of the mix in {name} turns, by {count:,}." for name, count in origin.shortfall.items()),
+    ]
+    if not (origin.terms.license and origin.terms.creator):
+        lines.append("The card lacks a licence or a creator. State them under [release] in turnmine.toml.")
+    click.echo("\n".join(lines), err=True)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+def verify(folder: Path) -> None:
+    """Check a release's checksums and run its gold SQL again. Exits 1 if anything has drifted."""
+    from turnmine.release import verifying
+    from turnmine.release.reading import printable
+
+    result = verifying.verify(folder)
+    for problem in result.problems[:PROBLEMS_SHOWN]:
+        click.echo(printable(problem))
+    outcome = f"Problems: {len(result.problems):,}." if result.problems else "Nothing has drifted."
+    click.echo(f"Checked {result.files:,} files and ran {result.executed:,} queries. {outcome}")
+    if result.problems and result.other_versions:
+        others = " and ".join(result.other_versions)
+        click.echo(f"The release was built with another version of {others}; manifest.json names it.", err=True)
+    if result.problems:
+        raise SystemExit(1)

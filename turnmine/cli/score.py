@@ -1,0 +1,28 @@
+"""`turnmine score`."""
+
+from pathlib import Path
+from typing import Literal
+
+import click
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("predictions", type=click.Path(path_type=Path))
+@click.option("--split", type=click.Choice(["train", "test"], case_sensitive=False), help="Score only this split.")
+@click.option("--json", "as_json", is_flag=True, help="Print the score as JSON, with every failure.")
+def score(folder: Path, predictions: Path, split: Literal["train", "test"] | None, as_json: bool) -> None:
+    """Score a model's PREDICTIONS on the release in DIR.
+
+    Each line of PREDICTIONS is {"session_id": ..., "turn": ..., "sql": ...}, or has "action": "ask_clarification"
+    in place of "sql".
+    """
+    import msgspec
+
+    from turnmine.evaluate import score as scoring
+    from turnmine.evaluate.summary import summary_lines
+
+    result = scoring.score(folder, predictions, split)
+    click.echo(msgspec.json.encode(result) if as_json else "\n".join(summary_lines(result)))
+    for reason, count in result.ignored.items():
+        click.echo(f"Ignored predictions, {reason}: {count:,}.", err=True)

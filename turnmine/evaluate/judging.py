@@ -1,0 +1,116 @@
+"""Judges the predictions for one session."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from turnmine.evaluate.predictions import Prediction
+from turnmine.release.answers import Answer, is_blank
+from turnmine.release.records import RecoveryCase, ReleasedTurn, Session
+from turnmine.release.validation import ValidationDatabase
+from turnmine.sql.analyse import analyse
+from turnmine.sql.diff import diff_frames
+from turnmine.sql.results import QueryError, Row
+
+Fault = Literal["missing", "should_ask", "should_answer", "error", "empty", "wrong_result"]
+Predictions = Mapping[tuple[str, int], Prediction]
+
+LONGEST_DETAIL = 300
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What came of one prediction."""
+
+    fault: Fault | None
+    detail: str = ""
+    rows: list[Row] | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    turn: ReleasedTurn
+    fault: Fault | None
+    detail: str
+    asked: bool
+    carried: bool | None  # None where there was no context to carry
+
+
+@dataclass(frozen=True)
+class Judged:
+    verdicts: list[Verdict]
+    drifted: int  # turns left out because their gold SQL no longer gives its hash
+    has_goal: bool
+    turns_to_goal: int | None
+
+
+def judge_session(validation: ValidationDatabase, session: Session, predictions: Predictions) -> Judged:
+    verdicts, drifted, goal = [], 0, None
+    results: list[tuple[ReleasedTurn, list[Row]]] = []
+    for turn in session.turns:
+        prediction = predictions.get((session.session_id, turn.turn))
+        asked = bool(prediction and prediction.asks_back)
+        if turn.asks_back:
+            fault: Fault | None = None if asked else "should_ask" if prediction else "missing"
+            verdicts.append(Verdict(turn, fault, "", asked, None))
+        elif gold := gold_answer(validation, turn, session.dialect_of(turn)):
+            tried = attempt(validation, turn.database_id or "", session.dialect_of(turn), gold, prediction)
+            verdicts.append(Verdict(turn, tried.fault, tried.detail, asked, _carried(session, turn, prediction, tried)))
+            results += [(turn, tried.rows)] if tried.rows else []
+            goal = (turn, gold)
+        else:
+            drifted += bool(turn.result_hash)
+    if goal is None:
+        return Judged(verdicts, drifted, False, None)
+    last, wanted = goal
+    reached = (turn.turn for turn, rows in results if turn.database_id == last.database_id and wanted.matches(rows))
+    return Judged(verdicts, drifted, True, next(reached, None))
+
+
+def gold_answer(validation: ValidationDatabase, gold: ReleasedTurn | RecoveryCase, dialect: str) -> Answer | None:
+    """The result that the release promises, or None if it promises none or its SQL now gives another."""
+    if not (gold.result_hash and gold.gold_sql and gold.database_id):
+        return None
+    outcome = validation.answer(gold.database_id, gold.gold_sql, dialect)
+    return outcome if isinstance(outcome, Answer) and outcome.hash == gold.result_hash else None
+
+
+def attempt(
+    validation: ValidationDatabase, database_id: str, dialect: str, gold: Answer, prediction: Prediction | None
+) -> Attempt:
+    if prediction and prediction.asks_back:
+        return Attempt("should_answer")
+    if not prediction or not prediction.sql:
+        return Attempt("missing")
+    try:
+        result = validation.run(database_id, prediction.sql, dialect)
+    except QueryError as error:
+        return Attempt("error", error.detail.partition("\n")[0][:LONGEST_DETAIL])
+    if is_blank(result.rows):
+        return Attempt("empty")
+    if not result.truncated and gold.matches(result.rows):
+        return Attempt(None, rows=result.rows)
+    expected = f"{sum(map(len, gold.runs)):,} x {len(gold.runs[0][0])}"
+    return Attempt(
+        "wrong_result", f"{len(result.rows):,} x {len(result.columns)} cells; gold has {expected}", result.rows
+    )
+
+
+def _carried(session: Session, turn: ReleasedTurn, prediction: Prediction | None, tried: Attempt) -> bool | None:
+    """Whether the prediction has the filters that the gold query keeps from the turn before it.
+
+    A right result proves it. A wrong one may still have them all, and be wrong about the new part.
+    """
+    earlier = [session.turns[number - 1] for number in turn.depends_on]
+    frame = analyse(turn.gold_sql or "", session.dialect_of(turn)).frame
+    parents = [analyse(one.gold_sql or one.sql or "", session.dialect_of(one)).frame for one in earlier]
+    if frame is None:
+        return None
+    kept = (item for parent in parents if parent for item in diff_frames(parent, frame).kept)
+    context = {item for item in kept if item.clause == "filter"}
+    if not context:
+        return None
+    if tried.fault not in ("wrong_result", "empty"):
+        return tried.fault is None
+    predicted = analyse(prediction.sql or "", session.dialect_of(turn)).frame if prediction else None
+    return predicted is not None and context.isdisjoint(diff_frames(predicted, frame).added)

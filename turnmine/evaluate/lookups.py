@@ -1,0 +1,185 @@
+"""Four look-ups for whoever writes SQL on a release or in the review app, as functions and as a model's tools.
+
+They follow the tools of Interactive-T2S, and see only the de-identified schema and a synthetic database.
+"""
+
+import heapq
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+from rapidfuzz import fuzz
+
+from turnmine.core.errors import UserError
+from turnmine.core.schema import Join, Snapshot, TableNames
+from turnmine.deid.words import words_of
+from turnmine.release.execution import execute
+from turnmine.release.synthetic.tables import Database
+from turnmine.sql.sandbox import QueryError, Sandbox
+
+MOST_MATCHES = 15
+MOST_ROWS = 20
+MOST_WORDS = 20  # of a search
+
+Match = TypeVar("Match")
+
+
+class ColumnMatch(Struct, frozen=True):
+    table: str
+    column: str
+    type: str | None
+    description: str | None
+
+
+class ValueMatch(Struct, frozen=True):
+    table: str
+    column: str
+    value: str
+
+
+class Rows(Struct, frozen=True):
+    columns: list[str]
+    rows: list[list[Any]]  # the first few, as JSON values
+    total: int
+
+
+def search_columns(snapshot: Snapshot, text: str) -> list[ColumnMatch]:
+    """The best matches first. A word counts most in the column's name, and least in its table's description."""
+    closeness = _closeness_to(text)
+
+    def scored() -> Iterator[tuple[float, ColumnMatch]]:
+        for table in snapshot.tables:
+            context = closeness(table.name.rpartition(".")[2]) + closeness(table.description or "") / 2
+            for column in table.columns:
+                score = 3 * closeness(column.name) + 2 * closeness(column.description or "") + context
+                yield score, ColumnMatch(table.name, column.name, column.type, column.description)
+
+    return _best(scored())
+
+
+def search_values(database: Database, text: str) -> list[ValueMatch]:
+    """Cells like the text, whatever their case, and with a slip of spelling allowed."""
+    closeness = _closeness_to(text)
+    return _best(
+        (closeness(value), ValueMatch(table, name, value))
+        for table, columns in database.items()
+        for name, column in columns.items()
+        for value in dict.fromkeys(str(cell) for cell in msgspec.json.decode(column.values) if cell is not None)
+    )
+
+
+def find_join_path(snapshot: Snapshot, start: str, end: str) -> list[Join] | None:
+    """The fewest joins from one table to the other, each written in that direction. None if they are not linked."""
+    names = TableNames(table.name for table in snapshot.tables)
+    first, last = names.find(start), names.find(end)
+    if first is None or last is None:
+        raise UserError(f"No one table is named {end if first else start}. Search the columns for its full name.")
+    exits: dict[str, list[Join]] = defaultdict(list)
+    for join in sorted(snapshot.joins, key=lambda join: join.source != "declared"):
+        exits[join.table].append(join)
+        exits[join.other_table].append(Join(join.other_table, join.other_column, join.table, join.column, join.source))
+    paths: dict[str, list[Join]] = {first: []}
+    waiting = deque([first])
+    while waiting and last not in paths:
+        table = waiting.popleft()
+        for join in exits[table]:
+            if join.other_table not in paths:
+                paths[join.other_table] = [*paths[table], join]
+                waiting.append(join.other_table)
+    return paths.get(last)
+
+
+def execute_sql(sandbox: Sandbox, database: Database, sql: str, dialect: str) -> Rows:
+    try:
+        result = execute(sandbox, database, sql, dialect)
+    except QueryError as error:
+        raise UserError(error.detail.partition("\n\nLINE")[0]) from None  # the rest quotes the rewritten query
+    rows = msgspec.json.decode(msgspec.json.encode(result.rows[:MOST_ROWS], enc_hook=str))
+    return Rows(result.columns, rows, len(result.rows))
+
+
+class _Search(Struct):
+    text: Annotated[str, Meta(description="A few words.", max_length=1000)]
+
+
+class _Path(Struct):
+    start: Annotated[str, Meta(description="A table's name.")]
+    end: Annotated[str, Meta(description="Another table's name.")]
+
+
+class _Query(Struct):
+    sql: Annotated[str, Meta(description="One SELECT statement.")]
+
+
+_TOOLS: dict[str, tuple[type[_Search | _Path | _Query], str]] = {
+    "search_columns": (_Search, "Find columns by their names and descriptions."),
+    "search_values": (_Search, "Find which columns hold a value, and how it is spelt there."),
+    "find_join_path": (_Path, "Find the shortest chain of joins between two tables. Gives null if there is none."),
+    "execute_sql": (_Query, "Run a read-only query on a small synthetic database, and see its first rows."),
+}
+
+
+def tool_definitions() -> list[dict[str, Any]]:
+    """The `tools` of an OpenAI-compatible chat request."""
+    _, schemas = msgspec.json.schema_components([arguments for arguments, _ in _TOOLS.values()])
+    return [
+        {"type": "function", "function": {"name": name, "description": about, "parameters": schemas[form.__name__]}}
+        for name, (form, about) in _TOOLS.items()
+    ]
+
+
+@dataclass(frozen=True)
+class Tools:
+    """The look-ups on one database."""
+
+    snapshot: Snapshot
+    database: Database
+    sandbox: Sandbox
+    dialect: str
+
+    def call(self, name: str, arguments: str) -> str:
+        """Answer a model's tool call with JSON. A mistake in the call comes back as `{"error": ...}`, to learn from."""
+        try:
+            answer = self._answer(name, arguments)
+        except (UserError, msgspec.DecodeError) as error:
+            answer = {"error": str(error)}
+        return msgspec.json.encode(answer).decode()
+
+    def _answer(self, name: str, arguments: str) -> object:
+        if name not in _TOOLS:
+            raise UserError(f"There is no such tool. The tools: {', '.join(_TOOLS)}.")
+        given = msgspec.json.decode(arguments, type=_TOOLS[name][0])
+        if isinstance(given, _Query):
+            return execute_sql(self.sandbox, self.database, given.sql, self.dialect)
+        if isinstance(given, _Path):
+            return find_join_path(self.snapshot, given.start, given.end)
+        if name == "search_columns":
+            return search_columns(self.snapshot, given.text)
+        return search_values(self.database, given.text)
+
+
+def _closeness_to(text: str) -> Callable[[str], float]:
+    """A function that counts the words of `text` in another text. Words to spare there cost a little."""
+    wanted = words_of(text)[:MOST_WORDS]
+
+    def closeness(other: str) -> float:
+        words = words_of(other)
+        return sum(_likeness(word, words) for word in wanted) * (1 + 1 / len(words)) if words else 0
+
+    return closeness
+
+
+def _likeness(word: str, others: Sequence[str]) -> float:
+    if word in others:
+        return 1
+    if len(word) < 3 or word.isdigit():
+        return 0
+    begun = any(len(other) > 2 and (other.startswith(word) or word.startswith(other)) for other in others)
+    return 0.7 if begun or any(fuzz.ratio(word, other) >= 80 for other in others) else 0
+
+
+def _best(scored: Iterable[tuple[float, Match]]) -> list[Match]:
+    return [match for score, match in heapq.nlargest(MOST_MATCHES, scored, key=lambda pair: pair[0]) if score]

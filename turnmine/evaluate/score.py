@@ -1,0 +1,143 @@
+"""Scores predictions on a release.
+
+score("release", "predictions.jsonl").execution_accuracy
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from msgspec import Struct
+
+from turnmine.core.errors import UserError
+from turnmine.evaluate.judging import Fault, Predictions, Verdict, attempt, gold_answer, judge_session
+from turnmine.evaluate.predictions import Prediction, read_predictions
+from turnmine.release.reading import Release
+from turnmine.release.records import FORMAT_VERSION, Session, Split
+
+LAST_POSITION = 5  # later turns are counted with it
+
+
+class Share(Struct, frozen=True):
+    right: int
+    of: int
+
+
+class Failure(Struct, frozen=True):
+    session_id: str
+    turn: int
+    turn_type: str  # `recovery` for an error-recovery case
+    fault: Fault
+    detail: str
+
+
+class Score(Struct, frozen=True, kw_only=True):
+    """A measure is from 0 to 1, or None where the release has nothing to measure it on."""
+
+    format_version: int = FORMAT_VERSION
+    release: str
+    split: Split | None
+    execution_accuracy: float | None
+    context_carry: float | None
+    session_success: float | None
+    goal_reached: float | None
+    clarification_precision: float | None
+    clarification_recall: float | None
+    error_recovery: float | None
+    turns_to_goal: float | None  # the mean, over the sessions whose goal was reached
+    counts: dict[str, Share]  # behind each measure
+    by_turn_type: dict[str, Share]
+    by_position: dict[str, Share]
+    left_out: dict[str, int]  # turns, by reason
+    ignored: dict[str, int]  # predictions, by reason
+    failures: list[Failure]
+
+
+def score(folder: Path | str, predictions: Path | str | Iterable[Prediction], split: Split | None = None) -> Score:
+    given, unreadable = (
+        read_predictions(Path(predictions)) if isinstance(predictions, Path | str) else (list(predictions), [])
+    )
+    by_turn = {(prediction.session_id, prediction.turn): prediction for prediction in given}
+    with Release.open(folder) as release:
+        sessions = [session for session in release.sessions if split in (None, session.split)]
+        if not sessions:
+            raise UserError(f"The release has no {split} split. Leave out --split to score all of it.")
+        judged = [judge_session(release.validation, session, by_turn) for session in sessions]
+        recoveries, recovery_failures = _recover(release, sessions, by_turn)
+        known = {(session.session_id, turn.turn) for session in release.sessions for turn in session.turns}
+        known |= {(case.session_id, case.turn) for case in release.recovery}
+    verdicts = [verdict for one in judged for verdict in one.verdicts]
+    counts = {
+        "execution_accuracy": _share(not verdict.fault for verdict in verdicts if not verdict.turn.asks_back),
+        "context_carry": _share(verdict.carried for verdict in verdicts if verdict.carried is not None),
+        "session_success": _share(not any(v.fault for v in one.verdicts) for one in judged if one.verdicts),
+        "goal_reached": _share(bool(one.turns_to_goal) for one in judged if one.has_goal),
+        "clarification_precision": _share(verdict.turn.asks_back for verdict in verdicts if verdict.asked),
+        "clarification_recall": _share(verdict.asked for verdict in verdicts if verdict.turn.asks_back),
+        "error_recovery": recoveries,
+    }
+    lengths = [one.turns_to_goal for one in judged if one.turns_to_goal]
+    ignored = {
+        "unreadable": len(unreadable),
+        "repeated": len(given) - len(by_turn),
+        "unknown": len(by_turn.keys() - known),
+    }
+    failures = [
+        Failure(session.session_id, verdict.turn.turn, verdict.turn.turn_type, verdict.fault, verdict.detail)
+        for session, one in zip(sessions, judged, strict=True)
+        for verdict in one.verdicts
+        if verdict.fault
+    ]
+    return Score(
+        release=release.manifest.id,
+        split=split,
+        **{name: share.right / share.of if share.of else None for name, share in counts.items()},
+        turns_to_goal=fmean(lengths) if lengths else None,
+        counts=counts,
+        by_turn_type=_broken_down(verdicts, lambda verdict: verdict.turn.turn_type),
+        by_position=_broken_down(verdicts, _position),
+        left_out=_left_out(sessions, sum(one.drifted for one in judged)),
+        ignored={reason: count for reason, count in ignored.items() if count},
+        failures=failures + recovery_failures,
+    )
+
+
+def _recover(release: Release, sessions: Sequence[Session], predictions: Predictions) -> tuple[Share, list[Failure]]:
+    scored, failures = 0, []
+    session_ids = {session.session_id for session in sessions}
+    for case in release.recovery:
+        if case.source_session_id not in session_ids:
+            continue
+        prediction = predictions.get((case.session_id, case.turn))
+        if prediction is None:
+            scored += 1
+            failures.append(Failure(case.session_id, case.turn, "recovery", "missing", ""))
+        elif gold := gold_answer(release.validation, case, case.dialect):
+            scored += 1
+            tried = attempt(release.validation, case.database_id, case.dialect, gold, prediction)
+            failures += (
+                [Failure(case.session_id, case.turn, "recovery", tried.fault, tried.detail)] if tried.fault else []
+            )
+    return Share(scored - len(failures), scored), failures
+
+
+def _share(outcomes: Iterable[bool]) -> Share:
+    counted = Counter(outcomes)
+    return Share(counted[True], counted.total())
+
+
+def _position(verdict: Verdict) -> str:
+    return str(verdict.turn.turn) if verdict.turn.turn < LAST_POSITION else f"{LAST_POSITION}+"
+
+
+def _broken_down(verdicts: Sequence[Verdict], key: Callable[[Verdict], str]) -> dict[str, Share]:
+    groups = defaultdict(list)
+    for verdict in verdicts:
+        groups[key(verdict)].append(not verdict.fault)
+    return {name: _share(groups[name]) for name in sorted(groups)}
+
+
+def _left_out(sessions: Sequence[Session], drifted: int) -> dict[str, int]:
+    turns = (turn for session in sessions for turn in session.turns if not turn.result_hash and not turn.asks_back)
+    return dict(Counter(turn.unscorable or "no_gold" for turn in turns) + Counter(drifted=drifted))

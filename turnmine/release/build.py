@@ -1,0 +1,105 @@
+"""From a workspace to a release."""
+
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from turnmine.candidates.published import publication, published_suppliers
+from turnmine.candidates.reviewed import read_candidates
+from turnmine.candidates.selection import fill_mix
+from turnmine.core.candidate import Candidate
+from turnmine.core.errors import UserError
+from turnmine.core.run import Run
+from turnmine.core.terms import ReleaseTerms
+from turnmine.core.workspace import Workspace
+from turnmine.deid.gate import outgoing_gate
+from turnmine.release.gate import Gate
+from turnmine.release.grounding import ground
+from turnmine.release.records import Manifest, Origin, Source
+from turnmine.release.register import register
+from turnmine.release.splits import Method, split_sessions
+from turnmine.release.threads import threads_of
+from turnmine.release.writing import require_free, write_folder
+
+NOT_REVIEWED = "not reviewed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReleaseOptions:
+    supplier: str | None = None  # all, if none is named
+    unreviewed: bool = False
+    threads: bool = False
+    min_turns: int = 2
+    mix: dict[str, float] = field(default_factory=dict)
+    split: Method = "auto"
+    terms: ReleaseTerms = field(default_factory=ReleaseTerms)  # each one that is set wins over `[release]`
+
+
+class NothingToReleaseError(UserError):
+    """No session qualifies, which a schedule may take calmly."""
+
+
+def write_release(workspace: Workspace, folder: Path, options: ReleaseOptions) -> Manifest:
+    require_free(folder)
+    settings = workspace.settings()
+    suppliers = published_suppliers(workspace, options.supplier)
+    with ExitStack() as locks:
+        # Held to the end, so that nobody is forgotten between the reading and the register.
+        for supplier in suppliers:
+            locks.enter_context(workspace.locked(supplier))
+        publications = [publication(workspace, supplier) for supplier in suppliers]
+        chosen, left_out, shortfall = _choose(workspace, options)
+        contents = ground(chosen, {one.snapshot.id: one.snapshot for one in publications}, settings)
+        contents.sessions, splits = split_sessions(contents.sessions, options.split)
+        present = {session.supplier for session in chosen}
+        publications = [one for one in publications if one.supplier in present]
+        contents.glossaries = {one.glossary.id: one.glossary for one in publications if one.glossary}
+        stated = {name: value for name, value in msgspec.structs.asdict(options.terms).items() if value}
+        contents.origin = Origin(
+            terms=msgspec.structs.replace(settings.release, **stated),
+            sources=tuple(Source(one.supplier, one.policy, one.funnel) for one in publications),
+            unit="thread" if options.threads else "session",
+            min_turns=options.min_turns,
+            left_out=left_out,
+            mix=options.mix,
+            shortfall=shortfall,
+            splits=splits,
+        )
+        gate = Gate([outgoing_gate(Run.start(workspace, one.supplier)) for one in publications])
+        return write_folder(folder, contents, gate, partial(register, workspace, folder))
+
+
+def _choose(workspace: Workspace, options: ReleaseOptions) -> tuple[list[Candidate], dict[str, int], dict[str, int]]:
+    """The sessions to release, the others' count by reason, and the turns that are missing from the mix."""
+    chosen, left_out = [], Counter[str]()
+    for candidate in read_candidates(workspace, options.supplier):
+        for unit in threads_of(candidate) if options.threads else [candidate]:
+            if reason := _reason_to_leave_out(unit, options):
+                left_out[reason] += 1
+            else:
+                chosen.append(unit)
+    chosen.sort(key=lambda candidate: (candidate.supplier, candidate.session_id))  # the published order is by day
+    shortfall: dict[str, int] = {}
+    if options.mix:
+        pool = len(chosen)
+        chosen, shortfall = fill_mix(chosen, options.mix)
+        left_out["not needed for the mix"] = pool - len(chosen)
+    if not chosen and left_out[NOT_REVIEWED]:
+        raise NothingToReleaseError(
+            "No session has been accepted. Accept some in `turnmine review`, or pass --unreviewed to release them all."
+        )
+    if not chosen:
+        raise NothingToReleaseError("No session qualifies. Run `turnmine run`, lower --min-turns or change --mix.")
+    return chosen, dict(sorted((+left_out).items())), shortfall
+
+
+def _reason_to_leave_out(candidate: Candidate, options: ReleaseOptions) -> str | None:
+    if len(candidate.turns) < options.min_turns:
+        return "too few turns"
+    if candidate.review_status in ("rejected", "withdrawn"):
+        return "rejected by a reviewer"
+    return NOT_REVIEWED if candidate.review_status != "accepted" and not options.unreviewed else None

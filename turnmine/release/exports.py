@@ -1,0 +1,60 @@
+"""What each session adds to each file of a release."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import msgspec
+
+from turnmine.release.formats import chat, sparc
+from turnmine.release.formats.context import Schemas
+from turnmine.release.formats.parquet import turn_rows
+from turnmine.release.gate import Gate
+from turnmine.release.records import RECOVERY, SESSIONS, Contents, RecoveryCase, Session
+from turnmine.release.synthetic.tables import Database
+
+TABLES = "tables.json"
+UNSPLIT = "unsplit"  # `datasets` keeps the name "all" for itself
+
+Files = dict[str, list[object]]
+
+
+def export(contents: Contents, gate: Gate) -> tuple[list[Session], Files]:
+    """The sessions of which every record passes the gate, and the records of each file."""
+    schemas = Schemas(contents)
+    cases = {case.source_session_id: case for case in contents.recovery}
+    passed, files = [], defaultdict[str, list[object]](list, {RECOVERY: []})
+    entries = {}
+    for session in contents.sessions:
+        entry = sparc.schema_entry(schemas.tables(session), schemas.joins(session), session.dialect)
+        records = list(_records(session, cases.get(session.session_id), schemas, entry["db_id"]))
+        databases = [contents.databases[id_] for id_ in {turn.database_id for turn in session.turns} if id_]
+        if not gate.stops([entry, [record for _, record in records], [list(_texts(one)) for one in databases]]):
+            passed.append(session)
+            entries[entry["db_id"]] = entry
+            for path, record in records:
+                files[path].append(record)
+    return passed, files | {TABLES: list(entries.values())}
+
+
+def _records(session: Session, case: RecoveryCase | None, schemas: Schemas, db_id: str) -> Iterator[tuple[str, object]]:
+    split, prompt = session.split or UNSPLIT, schemas.system_prompt(session)
+    records = [
+        (SESSIONS, session),
+        (RECOVERY, case),
+        *((f"turns/{split}.parquet", row) for row in turn_rows(session)),
+        (f"chat/{split}.jsonl", chat.chat(session, prompt)),
+        *((f"fixes/{split}.jsonl", fix) for fix in chat.fixes(session, prompt)),
+        (f"sparc/{split}.json", sparc.interaction(session, db_id, cosql=False)),
+        (f"cosql/{split}.json", sparc.interaction(session, db_id, cosql=True)),
+    ]
+    return ((path, record) for path, record in records if record)
+
+
+def _texts(database: Database) -> Iterator[object]:
+    """Its names and its text. Its numbers and dates are counted off from released ones."""
+    for name, table in database.items():
+        yield name
+        for column, (type_, values) in table.items():
+            yield column
+            if "VARCHAR" in type_ or "JSON" in type_:
+                yield msgspec.json.decode(values)

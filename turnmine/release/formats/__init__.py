@@ -1,0 +1,1 @@
+"""The same sessions in the layouts that buyers' tools read."""

@@ -1,0 +1,39 @@
+"""Passes all that a release holds through its suppliers' gates."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import msgspec
+
+# Hashes and ids, whose digits could spell a replaced number by chance.
+_DIGESTS = ("_id", "_hash", "_ref", "sha256", "resumes")
+
+
+class Gate:
+    def __init__(self, suppliers: Sequence[Callable[[str], bool]] = ()) -> None:
+        self._suppliers = suppliers
+        self._verdicts: dict[str, bool] = {}
+
+    def allow(self, wording: Iterable[str]) -> None:
+        """Our own fixed wording says nothing about a log, even if a customer is called Parquet."""
+        self._verdicts |= dict.fromkeys(wording, False)
+
+    def stops(self, content: object) -> bool:
+        """Whether any text in these records holds a value that a supplier replaced."""
+        return bool(self._suppliers) and any(map(self._stops_text, texts_in(msgspec.to_builtins(content))))
+
+    def _stops_text(self, text: str) -> bool:
+        if text not in self._verdicts:
+            self._verdicts[text] = any(is_leak(text) for is_leak in self._suppliers)
+        return self._verdicts[text]
+
+
+def texts_in(content: object) -> Iterator[str]:
+    waiting = [content]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, dict):
+            waiting += [value for key, value in item.items() if not key.endswith(_DIGESTS)]
+        elif isinstance(item, list | tuple):
+            waiting += item

@@ -1,0 +1,118 @@
+"""What a release holds."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec import Struct
+
+from turnmine.core.candidate import Candidate, Turn
+from turnmine.core.schema import Glossary, Snapshot
+from turnmine.core.terms import ReleaseTerms
+from turnmine.release.execution import Unscorable
+from turnmine.release.synthetic.tables import Database
+
+FORMAT_VERSION = 1
+
+MANIFEST = "manifest.json"
+SESSIONS = "sessions.jsonl"
+RECOVERY = "recovery.jsonl"
+VALIDATION = "validation.duckdb"
+
+Split = Literal["train", "test"]
+
+
+class ReleasedTurn(Turn, frozen=True, kw_only=True):
+    """One turn. With gold SQL, it has either a `result_hash` or the reason why it is `unscorable`."""
+
+    database_id: str | None = None
+    result_hash: str | None = None
+    unscorable: Unscorable | None = None
+
+    @property
+    def asks_back(self) -> bool:
+        return self.gold_system_action == "ask_clarification" or self.turn_type == "clarification_request"
+
+
+class Session(Candidate, frozen=True, kw_only=True):
+    """One line of sessions.jsonl."""
+
+    turns: tuple[ReleasedTurn, ...]
+    split: Split | None = None
+
+    def dialect_of(self, turn: Turn) -> str:
+        return turn.dialect or self.dialect
+
+
+class RecoveryCase(Struct, frozen=True, kw_only=True):
+    """A session up to `source_turn`, which the system answers wrongly. The user objects, and `turn` is the repair."""
+
+    session_id: str
+    turn: int
+    source_session_id: str
+    source_turn: int
+    dialect: str
+    utterance: str | None
+    mistake: str
+    wrong_sql: str
+    correction: str
+    gold_sql: str
+    database_id: str
+    result_hash: str
+
+
+class Source(Struct, frozen=True):
+    supplier: str
+    policy: str
+    funnel: dict[str, int]  # the log's rows, by what became of them
+
+
+class Origin(Struct, frozen=True, kw_only=True):
+    """What the card says that cannot be counted from the sessions."""
+
+    terms: ReleaseTerms = ReleaseTerms()
+    sources: tuple[Source, ...] = ()
+    unit: Literal["session", "thread"] = "session"
+    min_turns: int = 1
+    left_out: dict[str, int] = {}  # sessions, by reason
+    mix: dict[str, float] = {}
+    shortfall: dict[str, int] = {}
+    splits: str = "No split was asked for."
+    notes: dict[str, str] = {}  # further sections of the card, as Markdown under each heading
+
+
+class Counts(Struct, frozen=True, kw_only=True):
+    sessions: int
+    turns: int
+    gold_turns: int
+    scorable: int
+    unscorable: dict[str, int]
+    recovery_cases: int
+    splits: dict[str, int]
+    turn_types: dict[str, int]
+
+
+class FileEntry(Struct, frozen=True):
+    sha256: str
+    bytes: int
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    id: str  # `rel-` and a hash of the checksums
+    built_with: dict[str, str]
+    today: str  # what CURRENT_DATE means on the validation database
+    origin: Origin
+    counts: Counts
+    files: dict[str, FileEntry]
+
+
+@dataclass
+class Contents:
+    """All that a release folder is written from."""
+
+    origin: Origin = field(default_factory=Origin)
+    sessions: list[Session] = field(default_factory=list)
+    recovery: list[RecoveryCase] = field(default_factory=list)
+    databases: dict[str, Database] = field(default_factory=dict)
+    snapshots: dict[str, Snapshot] = field(default_factory=dict)
+    glossaries: dict[str, Glossary] = field(default_factory=dict)

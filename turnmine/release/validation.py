@@ -1,0 +1,146 @@
+"""The validation database: one DuckDB file that holds many small databases.
+
+Each session has rows of its own, marked with its `_database`, so the cost of a query does not grow with the release
+and no session's rows spoil another's result. `_tables` lists the columns that each database has in each table.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from turnmine.core.errors import UserError
+from turnmine.core.files import replacing
+from turnmine.core.hashing import digest
+from turnmine.core.schema import Snapshot
+from turnmine.release.answers import Answer
+from turnmine.release.execution import LIMITS, Unanswered, answer, execute
+from turnmine.release.synthetic.design import KnownSchema
+from turnmine.release.synthetic.search import Query, Searcher
+from turnmine.release.synthetic.tables import Column, Database, Table, encoded, select_columns
+from turnmine.sql.portable.runnable import quoted
+from turnmine.sql.sandbox import Limits, QueryError, Result, Sandbox, connect_duckdb
+
+__all__ = ["Query", "ValidationDatabase", "build_validation_database", "database_id", "write_databases"]
+
+SMALLEST_BLOCK = 16_384  # bytes; every table takes at least one
+SPARE_COLUMNS = 200  # that a stored table may have beyond those of a database that is added to it
+VARIANTS_TRIED = 16
+
+_Listing = dict[str, tuple[str, dict[str, str]]]  # for each table, where it is stored and its columns' types
+
+
+def database_id(database: Database) -> str:
+    return f"db-{digest(database)[:16]}"
+
+
+def build_validation_database(path: Path, queries: Sequence[Query], snapshot: Snapshot | None) -> dict[Query, str]:
+    """Write a file for one session's queries, and return the id of the database that each is to run on."""
+    with Sandbox(None, LIMITS) as sandbox:
+        found = Searcher(sandbox, KnownSchema(snapshot)).search(queries)
+    with replacing(path) as draft:
+        write_databases(draft, {database_id(one.database): one.database for one in found.values()})
+    return {query: database_id(one.database) for query, one in found.items()}
+
+
+def write_databases(path: Path, databases: Mapping[str, Database]) -> None:
+    listings: dict[str, _Listing] = {}
+    variants: defaultdict[str, list[dict[str, str]]] = defaultdict(list)
+    stored: defaultdict[str, list[tuple[str, Table]]] = defaultdict(list)
+    types_of: dict[str, dict[str, str]] = {}
+    for id_ in sorted(databases):  # in order, so that reading one skips the others' row groups
+        listings[id_] = {}
+        for name, table in databases[id_].items():
+            types = {column: table[column].type for column in table}
+            number = _place(types, variants[name])
+            place = f"{name} #{number + 1}" if number or name == "_tables" else name
+            listings[id_][name], types_of[place] = (place, types), variants[name][number]
+            stored[place].append((id_, table))
+    _create_file(path)
+    with connect_duckdb(path, read_only=False) as connection:
+        connection.begin()
+        for place, parts in stored.items():
+            columns = "".join(f", {quoted(name)} {type_}" for name, type_ in types_of[place].items())
+            connection.execute(f'CREATE TABLE {quoted(place)} ("_database" VARCHAR{columns})')
+            for start in range(0, len(parts), 200):
+                rows = select_columns(_stacked(parts[start : start + 200], types_of[place]))
+                connection.execute(f"INSERT INTO {quoted(place)} {rows}")
+        texts = [msgspec.json.encode(listing).decode() for listing in listings.values()]
+        catalog = {"_database": Column("VARCHAR", encoded(list(listings))), "tables": Column("VARCHAR", encoded(texts))}
+        connection.execute(f"CREATE TABLE _tables AS {select_columns(catalog)}")
+        connection.commit()
+
+
+def _create_file(path: Path) -> None:
+    import duckdb
+
+    offline = dict.fromkeys(("enable_external_access", "autoinstall_known_extensions", "autoload_known_extensions"), 0)
+    duckdb.connect(path, config={**offline, "default_block_size": SMALLEST_BLOCK}).close()
+
+
+def _place(types: dict[str, str], variants: list[dict[str, str]]) -> int:
+    """Which table of that name takes these columns. People may use one name for tables that differ."""
+    for number in range(len(variants))[-VARIANTS_TRIED:]:
+        variant = variants[number]
+        agrees = all(variant.get(column, type_) == type_ for column, type_ in types.items())
+        if agrees and len(variant.keys() - types.keys()) <= SPARE_COLUMNS:
+            variant.update(types)
+            return number
+    variants.append(dict(types))
+    return len(variants) - 1
+
+
+def _stacked(parts: Sequence[tuple[str, Table]], types: Mapping[str, str]) -> Table:
+    pieces: dict[str, list[str]] = {name: [] for name in ("_database", *types)}
+    for id_, table in parts:
+        rows = len(msgspec.json.decode(next(iter(table.values())).values))
+        for name in pieces:
+            values = table[name].values if name in table else encoded([id_ if name == "_database" else None] * rows)
+            pieces[name].append(values[1:-1])
+    return {name: Column(types.get(name, "VARCHAR"), f"[{','.join(texts)}]") for name, texts in pieces.items()}
+
+
+class ValidationDatabase:
+    """Runs SQL on the databases of a file. Neither the file nor the SQL is trusted, and they share no process."""
+
+    def __init__(self, path: Path, limits: Limits = LIMITS) -> None:
+        self.path = path
+        self.sandbox = Sandbox(None, limits)
+        self._file = Sandbox(path)
+        self.database = lru_cache(maxsize=16)(self._read)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.sandbox.close()
+        self._file.close()
+
+    def run(self, database_id: str, sql: str, dialect: str) -> Result:
+        """Raises `QueryError` if the query is at fault."""
+        return execute(self.sandbox, self.database(database_id), sql, dialect)
+
+    def answer(self, database_id: str, sql: str, dialect: str) -> Answer | Unanswered:
+        return answer(self.sandbox, self.database(database_id), sql, dialect)
+
+    def _read(self, id_: str) -> Database:
+        own = "WHERE _database = '{}'".format(id_.replace("'", "''"))
+        try:
+            [(listing,)] = self._file.run(f"SELECT tables FROM _tables {own}").rows
+            database = {}
+            for name, (place, types) in msgspec.json.decode(listing, type=_Listing).items():
+                lists = ", ".join(f"to_json(list({quoted(column)}))" for column in types)
+                [row] = self._file.run(f"SELECT {lists} FROM {quoted(place)} {own}").rows
+                database[name] = {
+                    column: Column(types[column], str(values or "[]"))
+                    for column, values in zip(types, row, strict=True)
+                }
+        except (QueryError, ValueError, TypeError):
+            raise UserError(f"{self.path} lacks a database, or is damaged. Get a fresh copy.") from None
+        return database

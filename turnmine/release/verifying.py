@@ -1,0 +1,67 @@
+"""Is a release as it was written, and does its gold SQL still give the results that it promises?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+
+from turnmine.core.errors import UserError
+from turnmine.release.answers import Answer
+from turnmine.release.reading import Release
+from turnmine.release.records import MANIFEST, RECOVERY, SESSIONS, VALIDATION
+from turnmine.release.validation import ValidationDatabase
+
+
+@dataclass
+class Verification:
+    files: int
+    executed: int = 0
+    problems: list[str] = field(default_factory=list)
+    other_versions: list[str] = field(default_factory=list)  # which may explain a drift
+
+
+def verify(folder: Path | str) -> Verification:
+    with Release.open(folder) as release:
+        result = Verification(len(release.manifest.files))
+        built_with = release.manifest.built_with
+        result.other_versions = [name for name in ("duckdb", "sqlglot") if built_with.get(name) != version(name)]
+        damage = {name: release.damage(name) for name in sorted({*release.manifest.files, *_present(release.folder)})}
+        result.problems += [f"{name} {what}" for name, what in damage.items() if what]
+        if not any(map(damage.get, (SESSIONS, RECOVERY, VALIDATION))):
+            try:
+                _execute_all(release, result)
+            except UserError as error:
+                result.problems.append(str(error))
+        return result
+
+
+def _present(folder: Path) -> Iterator[str]:
+    """Hidden files are those that Git, Hugging Face and file managers leave."""
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder)
+        if not path.is_dir() and str(name) != MANIFEST and not any(part.startswith(".") for part in name.parts):
+            yield name.as_posix()
+
+
+def _execute_all(release: Release, result: Verification) -> None:
+    promises = [
+        (f"{session.session_id} turn {turn.turn}", turn, session.dialect_of(turn))
+        for session in release.sessions
+        for turn in session.turns
+        if turn.result_hash
+    ]
+    if len(promises) != release.manifest.counts.scorable:
+        result.problems.append(f"{SESSIONS} has another number of scorable turns than the manifest says")
+    for name, gold, dialect in [*promises, *((case.session_id, case, case.dialect) for case in release.recovery)]:
+        result.executed += 1
+        if drift := _drift(release.validation, gold.database_id, gold.gold_sql, dialect, gold.result_hash):
+            result.problems.append(f"{name} {drift}")
+
+
+def _drift(
+    validation: ValidationDatabase, database_id: str | None, sql: str | None, dialect: str, promised: str | None
+) -> str | None:
+    outcome = validation.answer(database_id or "", sql or "", dialect)
+    if not isinstance(outcome, Answer):
+        return f"no longer has a result ({outcome.reason})"
+    return None if outcome.hash == promised else "gives another result"

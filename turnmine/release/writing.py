@@ -1,0 +1,166 @@
+"""Writes a release folder: whole or not at all, never over another, and the same bytes from the same contents."""
+
+import hashlib
+import secrets
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from turnmine.core.errors import UserError
+from turnmine.core.files import UNFINISHED, replacing, write_atomically
+from turnmine.core.hashing import digest
+from turnmine.release.exports import export
+from turnmine.release.formats.card import TEMPLATE, card
+from turnmine.release.formats.croissant import croissant
+from turnmine.release.formats.parquet import TURNS
+from turnmine.release.gate import Gate, texts_in
+from turnmine.release.records import MANIFEST, RECOVERY, VALIDATION, Contents, Counts, FileEntry, Manifest, Session
+from turnmine.release.synthetic.values import TODAY
+from turnmine.release.validation import write_databases
+
+WITHHELD = "withheld by the gate"
+
+
+def require_free(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} is not empty, and a release is never overwritten. Name a new folder.")
+
+
+def write_folder(
+    folder: Path,
+    contents: Contents,
+    gate: Gate | None = None,
+    before_publishing: Callable[[Manifest, list[Session]], None] | None = None,
+) -> Manifest:
+    """Contents that came from another release have passed its gate, and need none."""
+    require_free(folder)
+    gate = gate or Gate()
+    sessions, records = export(contents, gate)
+    if not sessions:
+        raise UserError("No session is left to release: each holds a value that was replaced elsewhere.")
+    contents = _only(contents, sessions)
+    counts = _count(sessions, len(records[RECOVERY]))
+    with _building(folder) as draft:
+        for path, rows in records.items():
+            _write_records(draft / path, rows)
+        write_databases(draft / VALIDATION, contents.databases)
+        documents: dict[str, object] = {
+            **{f"schemas/{_file_name(id_)}": snapshot for id_, snapshot in contents.snapshots.items()},
+            **{f"glossaries/{_file_name(id_)}": glossary for id_, glossary in contents.glossaries.items()},
+        }
+        for path, document in documents.items():
+            _check(gate, path, document)
+            _write_json(draft / path, document)
+        _describe(draft, contents, counts, gate)
+        files = checksums(draft)
+        manifest = Manifest(
+            id=f"rel-{digest(files)[:16]}",
+            built_with={name: version(name) for name in ("turnmine", "duckdb", "sqlglot")},
+            today=f"{TODAY:%Y-%m-%d}",
+            origin=contents.origin,
+            counts=counts,
+            files=files,
+        )
+        _write_json(draft / MANIFEST, manifest)
+        if before_publishing:
+            before_publishing(manifest, sessions)
+    return manifest
+
+
+def checksum(path: Path) -> FileEntry:
+    with path.open("rb") as file:
+        return FileEntry(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+
+
+def checksums(folder: Path) -> dict[str, FileEntry]:
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    return {name: checksum(paths[name]) for name in sorted(paths)}
+
+
+@contextmanager
+def _building(folder: Path) -> Iterator[Path]:
+    target = folder.resolve()
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}{UNFINISHED}")
+    try:
+        draft.mkdir(parents=True)
+        yield draft
+        draft.rename(target)  # which fails if somebody has filled the folder meanwhile
+    except OSError as error:
+        raise UserError(f"Cannot write the release to {folder}: {error.strerror}. Name another folder.") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _only(contents: Contents, sessions: list[Session]) -> Contents:
+    """Without anything that only withheld sessions use."""
+    used = {turn.database_id for session in sessions for turn in session.turns}
+    used |= {id_ for session in sessions for id_ in (session.schema_snapshot_id, session.metric_glossary_ref)}
+    left_out = Counter(contents.origin.left_out) + Counter({WITHHELD: len(contents.sessions) - len(sessions)})
+    return replace(
+        contents,
+        origin=msgspec.structs.replace(contents.origin, left_out=dict(left_out)),
+        sessions=sessions,
+        databases={id_: database for id_, database in contents.databases.items() if id_ in used},
+        snapshots={id_: snapshot for id_, snapshot in contents.snapshots.items() if id_ in used},
+    )
+
+
+def _count(sessions: list[Session], recovery_cases: int) -> Counts:
+    turns = [turn for session in sessions for turn in session.turns]
+    return Counts(
+        sessions=len(sessions),
+        turns=len(turns),
+        gold_turns=sum(bool(turn.gold_sql) for turn in turns),
+        scorable=sum(bool(turn.result_hash) for turn in turns),
+        unscorable=dict(Counter(turn.unscorable for turn in turns if turn.unscorable).most_common()),
+        recovery_cases=recovery_cases,
+        splits=dict(Counter(session.split for session in sessions if session.split).most_common()),
+        turn_types=dict(Counter(turn.turn_type for turn in turns).most_common()),
+    )
+
+
+def _describe(draft: Path, contents: Contents, counts: Counts, gate: Gate) -> None:
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Session)}
+    _write_json(draft / "sessions.schema.json", schema)
+    text = card(contents, counts, checksums(draft))
+    # The supplier states its own terms for publication, though its name may well have been replaced in the log.
+    stated = list(texts_in(msgspec.to_builtins(contents.origin.terms)))
+    gate.allow(TEMPLATE.read_text(encoding="utf-8").splitlines())
+    body = text.partition("\n---\n")[2].splitlines()
+    _check(gate, "README.md", [line for line in body if not any(term in line for term in stated)])
+    write_atomically(draft / "README.md", text.encode())
+    _write_json(draft / "croissant.json", croissant(contents.origin.terms, counts, checksums(draft)))
+
+
+def _check(gate: Gate, path: str, content: object) -> None:
+    if gate.stops(content):
+        raise UserError(
+            f"Nothing was released, because {path} would hold a value that was replaced elsewhere. "
+            "Take it out of the schema, the glossary or the supplier's name, and run again."
+        )
+
+
+def _file_name(id_: str) -> str:
+    return "".join(character for character in id_ if character.isalnum() or character == "-") + ".json"
+
+
+def _write_records(path: Path, records: list[Any]) -> None:
+    if path.suffix == ".parquet":
+        with replacing(path) as draft:
+            pl.DataFrame(records, schema=TURNS).write_parquet(draft)
+    elif path.suffix == ".jsonl":
+        write_atomically(path, msgspec.json.Encoder().encode_lines(records))
+    else:
+        write_atomically(path, b"[\n" + b",\n".join(map(msgspec.json.encode, records)) + b"\n]\n")
+
+
+def _write_json(path: Path, document: object) -> None:
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(document)) + b"\n")

@@ -1,0 +1,58 @@
+"""Spoils a query in the ways that assistants do, each with the words that a user would answer with."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from turnmine.sql.purity import pure_query
+from turnmine.sql.transpile import write_sql
+
+
+class Mistake(NamedTuple):
+    kind: str
+    sql: str
+    correction: str
+
+
+def mistakes(sql: str, dialect: str) -> Iterator[Mistake]:
+    """One change each: a filter, HAVING or QUALIFY condition dropped, the sort reversed, the limit dropped.
+
+    Raises `QueryError` if the query cannot be read or written back.
+    """
+    tree = pure_query(sql, dialect)
+    for number in range(len(_conditions(tree))):
+        spoilt = tree.copy()
+        condition = _conditions(spoilt)[number]
+        _drop(condition)
+        correction = f"That leaves out the condition {write_sql(condition, dialect)}. Please apply it."
+        yield Mistake("dropped_filter", write_sql(spoilt, dialect), correction)
+    if tree.args.get("order"):
+        spoilt = tree.copy()
+        key = spoilt.args["order"].expressions[0]
+        correction = f"That is upside down. I want the {'highest' if key.args.get('desc') else 'lowest'} first."
+        key.set("desc", not key.args.get("desc"))
+        key.set("nulls_first", not key.args.get("nulls_first"))
+        yield Mistake("reversed_sort", write_sql(spoilt, dialect), correction)
+        if (limit := tree.args.get("limit")) and limit.expression:
+            spoilt = tree.copy()
+            spoilt.set("limit", None)
+            correction = f"That is too many rows. I only want the first {write_sql(limit.expression.copy(), dialect)}."
+            yield Mistake("dropped_limit", write_sql(spoilt, dialect), correction)
+
+
+def _conditions(tree: exp.Expr) -> list[exp.Expr]:
+    clauses = [clause for clause in tree.find_all(exp.Where, exp.Having, exp.Qualify) if clause.arg_key != "expression"]
+    wholes = [clause.this.unnest() for clause in clauses]
+    parts = [part for whole in wholes for part in (whole.flatten() if isinstance(whole, exp.And) else [whole])]
+    return [part for part in parts if part.find(exp.Column, exp.Star)]
+
+
+def _drop(condition: exp.Expr) -> None:
+    while isinstance(condition.parent, exp.Paren):
+        condition = condition.parent
+    holder = condition.parent
+    if isinstance(holder, exp.And):
+        holder.replace(holder.expression if holder.this is condition else holder.this)
+    elif holder:
+        holder.pop()
