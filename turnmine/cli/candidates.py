@@ -1,5 +1,6 @@
 """`turnmine candidates`."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,10 @@ import click
 from turnmine.cli.options import workspace_option
 
 # Repeated from `core.candidate`, whose import would slow the help page. A test keeps the two in step.
-TURN_TYPES = "initial correction clarification_request coreference comparison pivot refinement reset".split()
-STATUSES = ["pending", "accepted", "rejected", "stale"]
+TURN_TYPES = (
+    "initial", "correction", "clarification_request", "coreference", "comparison", "pivot", "refinement", "reset"
+)  # fmt: skip
+STATUSES = ("pending", "accepted", "rejected", "stale")
 
 
 @click.command()
@@ -69,7 +72,7 @@ def candidates(root: Path, mix: str | None, limit: int | None, pretty: bool, **w
 
         count = print_sessions(islice(sessions, limit))
     else:
-        output, encode = click.get_binary_stream("stdout"), msgspec.json.Encoder().encode
+        output, encode = sys.stdout.buffer, msgspec.json.Encoder().encode
         for session in islice(sessions, limit):
             output.write(encode(session) + b"\n")
             count += 1
