@@ -42,6 +42,6 @@ def anonymize(text: str, replacements: Sequence[Replacement]) -> str:
 
 @cache
 def _engine() -> AnonymizerEngine:
-    engine = AnonymizerEngine()
+    engine = AnonymizerEngine()  # type: ignore[no-untyped-call]
     engine.add_anonymizer(PseudonymOperator)
     return engine

@@ -37,6 +37,10 @@ class Context:
         return frozenset(" ".join(words_of(value)) for value in self.kept)
 
     @cached_property
+    def kept_words(self) -> frozenset[str]:
+        return frozenset(word for phrase in self.kept_phrases for word in phrase.split())
+
+    @cached_property
     def kept_numbers(self) -> frozenset[Decimal]:
         return frozenset(Decimal(match[1]) for value in self.kept if (match := _NUMBER.fullmatch(value)))
 

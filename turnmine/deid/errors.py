@@ -47,7 +47,7 @@ _TAIL = re.compile(
 )
 _BEFORE_OBJECT = re.compile(
     r"\b(?:column|table|relation|view|schema|database|object|constraint|index|function|identifier|type|field|alias|"
-    r"dataset|warehouse|name|for key|near|unexpected|expected|expecting|keyword|mean|bindings?)(?: name| with name| reference)?"
+    r"dataset|warehouse|name|for key|near|unexpected|expected|expecting|keyword|mean|bindings?|reference)"
     r"[ :?\[(]{0,3}$",
     re.IGNORECASE,
 )

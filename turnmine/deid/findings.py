@@ -21,8 +21,6 @@ from turnmine.deid.model import graph_file, model_version
 from turnmine.deid.readings import readings_of
 from turnmine.deid.tokens import suspect_tokens, tokens_of
 
-__all__ = ["Finding", "engine_version", "find_entities", "find_uncached", "forget_findings"]
-
 Findings = tuple[Finding, ...]
 
 SHARD_TEXTS = 500
@@ -59,7 +57,8 @@ def find_entities(run: Run, texts: Iterable[str], kind: TextKind) -> dict[str, F
 def find_uncached(run: Run, texts: Sequence[str], kind: TextKind) -> dict[str, Findings]:
     """The same, storing nothing. Presidio and the model are loaded only if a text needs them."""
     model, supplier_yaml = _chosen_model(run), _supplier_yaml(run)
-    found = {text: (Finding(0, len(text), UNCHECKED),) if len(text) > LONGEST_TEXT else () for text in texts}
+    found: dict[str, Findings] = dict.fromkeys(texts, ())
+    found |= {text: (Finding(0, len(text), UNCHECKED),) for text in texts if len(text) > LONGEST_TEXT}
     wanted = [text for text in found if not found[text] and (supplier_yaml or _is_worth_reading(text, kind))]
     if wanted:
         graph_file(model)  # fetched and built here, so that the workers do not all try
@@ -70,7 +69,7 @@ def find_uncached(run: Run, texts: Sequence[str], kind: TextKind) -> dict[str, F
             found.update(zip(batches[start], results, strict=True))
     if kind == "value":
         return {text: each or _unknown_words(text) for text, each in found.items()}
-    return dict(found)
+    return found
 
 
 def engine_version(run: Run) -> str:

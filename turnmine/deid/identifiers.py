@@ -17,11 +17,11 @@ from turnmine.deid.tokens import in_public_phrases, names_nobody
 from turnmine.deid.words import (
     Word,
     glued_words,
+    is_common,
     is_given_name,
     is_jargon,
     is_ordinary,
     is_personal_name,
-    is_public,
     is_rare,
     is_unknown,
     may_be_name,
@@ -50,12 +50,16 @@ def private_words(
     private = {word for _, spelt in mentions(words, roster) for word in spelt}
     private |= {word for word, kind in found.items() if kind not in NAMES and not is_jargon(word.text)}
     private |= _full_names(words, found)
-    is_scratch = _is_scratch(name, role, schema)
-    for word in set(words) - in_public_phrases(words):
-        if not names_nobody(word.text) and not is_pseudonym(word.text):
-            is_private = _is_owner(word, role) if is_scratch else _is_name(word, role, found.get(word))
-            if is_private or (role == "alias" and " " in name and _is_named_in_title(word, found.get(word))):
-                private.add(word)
+    undecided = set(words) - in_public_phrases(words)
+    undecided -= {word for word in words if names_nobody(word.text) or is_pseudonym(word.text)}
+    if _is_scratch(name, role, schema):
+        private |= {word for word in undecided if _is_owner(word, role)}
+    else:
+        private |= {word for word in undecided if _is_name(word, role, found.get(word))}
+    if role == "alias" and " " in name:  # a heading is written as prose is, so the model can be trusted with it
+        private |= {word for word in undecided if found.get(word) == PERSON and may_be_name(word.text)}
+    if role == "table" and _is_named_after_somebody(words, found) and words[0] in undecided:
+        private.add(words[0])
     return frozenset(word.folded for word in private)
 
 
@@ -97,19 +101,17 @@ def _is_name(word: Word, role: Role, found: str | None) -> bool:
     return role != "column" and _is_handle(word)
 
 
-def _is_named_in_title(word: Word, found: str | None) -> bool:
-    return found == PERSON and (may_be_name(word.text) or is_unknown(word.text))
+def _is_named_after_somebody(words: Sequence[Word], found: dict[Word, str]) -> bool:
+    """`zorvanta_renewals`. The English word shows that the schema is not just written in another language."""
+    if not words or found.get(words[0]) not in (PERSON, ORGANIZATION) or not _could_be_said(words[0]):
+        return False
+    return any(len(word.text) > SHORTEST_NAME and is_common(word.text) for word in words[1:])
 
 
 def _is_handle(word: Word) -> bool:
     """An initial and a surname."""
     surname = word.folded[1:]
-    return (
-        len(surname) >= SHORTEST_SURNAME
-        and is_personal_name(surname)
-        and not is_public(word.text)
-        and (is_unknown(word.text))
-    )
+    return len(surname) >= SHORTEST_SURNAME and is_personal_name(surname) and is_unknown(word.text)
 
 
 def _could_be_said(word: Word) -> bool:
@@ -137,7 +139,6 @@ def rename(name: str, words: Container[str], pseudonyms: Pseudonyms) -> str:
     follows = False
     for word in split_words(name):
         if word.folded in words:
-            # Engines differ on letter case, so `AdaQuill` has to become what `adaquill` does.
             if follows and name[runs[-1][-1].end : word.start] in ("", " ", "_"):
                 runs[-1].append(word)
             else:

@@ -35,7 +35,7 @@ def model_folder(chosen: Path | None = None) -> Path:
     if len(paths) < len(FILES):
         print(f"Downloading {NAME}, the model that finds names (260 MB, once).", file=sys.stderr)
         try:
-            paths = [hf_hub_download(NAME, name, revision=REVISION) for name in FILES]
+            paths = [hf_hub_download(NAME, name, revision=REVISION, token=False) for name in FILES]
         except Exception as error:  # the hub passes on the errors of whichever HTTP client it uses
             raise UserError(
                 f"Could not download {NAME} ({type(error).__name__}), and nothing is published without it. "
@@ -60,8 +60,8 @@ def model_version(chosen: Path | None) -> str:
 def graph_file(chosen: Path | None) -> Path:
     """The model as an ONNX graph, built on first use."""
     path = user_cache_path("turnmine") / f"ner-{GRAPH_VERSION}-{model_version(chosen)}.onnx"
+    folder = model_folder(chosen)
     if not path.exists():
-        folder = model_folder(chosen)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):

@@ -27,7 +27,7 @@ _DATES = [
         rf"{_MONTH} {_DAY},? (?P<year>\d{{4}})",
     )
 ]
-_NUMBER = re.compile(r"(?<![\w.])(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?([km]?)(?!\w)", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<!\w)(?<!\d\.)(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?([km]?)(?!\w)", re.IGNORECASE)
 _BIRTH = re.compile(r"\b(?:born|birth\w*|dob|bday|d\.o\.b|died|death)\b", re.IGNORECASE)
 _BEFORE_ID = re.compile(
     r"(?:#|(?-i:[A-Z]{2}-)|id\b|\b(?:no|nr|num|number|code|ref|account|acct|customer|client|user|member|patient|"

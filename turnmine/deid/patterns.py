@@ -5,14 +5,12 @@ takes `a.name` for an address. Its telephone recognizer passes over any number t
 countries. So those three are replaced here.
 """
 
-_STREET = (
-    "street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|pl|terrace|close|crescent|"
-    "square|sq|parkway|pkwy|highway|hwy|circle|trail|alley|gardens|grove|mews|plaza"
-)
-_NOT_A_STREET = r"(?!(?:of|by|per|in|on|for|to|the|an?|and|or|that|with|from|at|each|\w{3,20}[^s\W]s)\b)"
+_STREET = "street|avenue|ave|road|rd|lane|boulevard|blvd|terrace|crescent|parkway|pkwy|highway|hwy|alley|mews|plaza"
+_PERHAPS_STREET = "st|drive|dr|way|court|ct|place|pl|close|square|circle|trail|gardens|grove"  # "the 30 day close"
+_NOT_A_NAME = r"(?!(?:of|by|per|in|on|for|to|the|an?|and|or|is|that|with|from|at|each|all|only|vs|about)\b)"
+_HOUSE = r"\b\d{1,5}[a-z]?,? "
 _UNIT = r"(?:apt|apartment|suite|ste|flat|(?:p\.? ?o\.? ?)box)\.? ?#?\d{1,6}[a-z]?\b"
 _COMPANY = r"inc|ltd|llc|llp|plc|gmbh|corp|pty|bv|sarl"
-_NOT_A_COMPANY = r"(?!(?:of|by|per|in|on|for|to|the|an?|and|or|is|with|from|at|all|only|vs|about)\b)"
 
 PATTERNS = {
     "EMAIL_ADDRESS": [
@@ -28,10 +26,11 @@ PATTERNS = {
         r"(?<!\w|\d[.,-])(?:\+ ?)?(?:\(\d{1,5}\)\d{0,8}|\d{1,6})(?:[ .-]?\(\d{1,5}\)\d{0,8}|[ .-]\d{1,8}){1,6}"
     ],
     "ADDRESS": [
-        rf"\b\d{{1,5}}[a-z]?,? (?:{_NOT_A_STREET}[\w.'-]{{1,30}} ){{1,3}}(?:{_STREET})\b(?!-| rate| date)",
+        rf"{_HOUSE}(?:{_NOT_A_NAME}[\w.'-]{{1,30}} ){{1,3}}(?:{_STREET})\b",
+        rf"{_HOUSE}(?:{_NOT_A_NAME}(?-i:\p{{Lu}})[\w.'-]{{1,30}} ){{1,3}}(?:{_PERHAPS_STREET})\b(?! rate| date| time)",
         rf"\b{_UNIT}",
         r"\b[a-z]\d[a-z] \d[a-z]\d\b",  # a Canadian postcode
     ],
-    "COMPANY": [rf"\b(?:{_NOT_A_COMPANY}[\w&'-]{{1,30}},? ){{1,2}}(?:{_COMPANY})\b(?! (?:tax|vat|accounts?)\b)"],
+    "COMPANY": [rf"\b(?:{_NOT_A_NAME}[\w&'-]{{1,30}},? ){{1,2}}(?:{_COMPANY})\b(?! (?:tax|vat|accounts?)\b)"],
     "CREDENTIAL": [r"(?<=\b(?:password|passwd|pwd|passcode|secret|token|api[ _]?key)(?: is | ?[:=] ?))[^\s]{4,200}"],
 }

@@ -109,21 +109,20 @@ def load_analyzer(model: Path | None, supplier_yaml: str) -> Analyzer:
 
 def _add_suppliers(registry: RecognizerRegistry, supplier_yaml: str) -> list[str]:
     """Add the recognizers in Presidio's YAML, and return their entity types."""
-    if not supplier_yaml:
-        return []
-    stock = len(registry.recognizers)
+    entities: list[str] = []
     try:
-        for entry in yaml.safe_load(supplier_yaml)["recognizers"]:
+        for entry in yaml.safe_load(supplier_yaml)["recognizers"] if supplier_yaml else ():
             # Presidio would pass over one for another language in silence. Here each is tried on every text.
             wanted = {key: value for key, value in entry.items() if key not in ("type", "supported_languages")}
             registry.add_pattern_recognizer_from_dict(wanted | {"supported_language": LANGUAGE})
+            entities.append(entry["supported_entity"])
     except (yaml.YAMLError, regex.error, AttributeError, KeyError, TypeError, ValueError) as error:
         raise UserError(
-            f"Cannot read entry {len(registry.recognizers) - stock + 1} of the `recognizers` file "
-            f"({type(error).__name__}). It must be YAML with a list under `recognizers`, each with a `name`, "
-            "a `supported_entity`, and valid `patterns` or a `deny_list`. See docs/privacy-text.md."
+            f"Cannot read entry {len(entities) + 1} of the `recognizers` file ({type(error).__name__}). "
+            "It must be YAML with a list under `recognizers`, each with a `name`, a `supported_entity`, "
+            "and valid `patterns` or a `deny_list`. See docs/privacy-text.md."
         ) from None
-    return [entity for recognizer in registry.recognizers[stock:] for entity in recognizer.supported_entities]
+    return entities
 
 
 @cache

@@ -13,7 +13,7 @@ from tokenizers import Encoding, Tokenizer
 
 from turnmine.core.errors import UserError
 from turnmine.deid.entities import Tag
-from turnmine.deid.model import graph_file, model_folder
+from turnmine.deid.model import REMEDY, graph_file, model_folder
 
 WINDOW, OVERLAP = 128, 32  # tokens; the model learnt from single sentences, and does worse on longer stretches
 BATCH_TOKENS = 512
@@ -35,6 +35,8 @@ class Tagger:
         labels = json.loads((folder / "config.json").read_bytes())["id2label"]
         kinds = [labels[str(number)].rpartition("-")[2] for number in range(len(labels))]
         self.labels = sorted(set(kinds) - {"O"})
+        if "PER" not in self.labels:
+            raise UserError(f"The model in {folder} has no PER label, so it finds no people. {REMEDY}")
         self.columns = [[number for number, kind in enumerate(kinds) if kind == label] for label in self.labels]
 
     def tag(self, texts: Iterable[str]) -> dict[str, list[Tag]]:
@@ -62,9 +64,9 @@ class Tagger:
     def _tagged_words(self, window: Encoding, chances: NDArray[np.float32]) -> Iterator[Tag]:
         words = window.word_ids
         for token in np.flatnonzero(chances.sum(axis=-1) > SURE_ENOUGH).tolist():
-            if words[token] is not None and words[token] != words[token - 1]:  # a word's first token speaks for it
-                start, end = window.word_to_chars(words[token])
-                yield Tag(start, end, self.labels[chances[token].argmax()], float(chances[token].sum()))
+            word = words[token]  # its first token speaks for it
+            if word is not None and word != words[token - 1] and (span := window.word_to_chars(word)):
+                yield Tag(*span, self.labels[chances[token].argmax()], float(chances[token].sum()))
 
 
 @cache

@@ -8,7 +8,6 @@ from turnmine.deid.context import Context
 from turnmine.deid.entities import (
     LONGEST_TEXT,
     NAMES,
-    PERSON,
     UNCHECKED,
     UNKNOWN_WORD,
     Finding,
@@ -19,7 +18,7 @@ from turnmine.deid.numbers import is_telephone_number, judge_dates, private_numb
 from turnmine.deid.pseudonyms import in_case_of, is_pseudonym
 from turnmine.deid.roster import mentions
 from turnmine.deid.tokens import names_nobody, suspect_tokens, tokens_of
-from turnmine.deid.words import Word, is_given_name, is_ordinary, split_words, words_of
+from turnmine.deid.words import Word, is_given_name, is_ordinary, may_be_name, split_words, words_of
 
 REFERENCE, KNOWN_NAME = "REPLACED_VALUE", "KNOWN_NAME"
 
@@ -119,8 +118,8 @@ def _names(text: str, findings: Sequence[Finding], context: Context, judged: byt
             runs.append(Finding(start, end, kind))
     for run in runs:
         raw = text[run.start : run.end]
-        is_whole = not any(judged[max(run.start - 1, 0) : run.end + 1])
-        if is_whole or not all(map(is_ordinary, words_of(raw))):
+        is_affix = "_" in (raw[0], raw[-1]) and all(map(is_ordinary, words_of(raw)))  # the `dev_` of `dev_aquill`
+        if not is_affix:
             yield Replacement(run.start, run.end, run.kind, raw, context.pseudonyms.word(raw))
 
 
@@ -134,8 +133,8 @@ def _named_tokens(text: str, findings: Sequence[Finding], context: Context) -> d
     named = {token: UNKNOWN_WORD for token in suspect_tokens(text, tokens) if not _is_shown(token, context)}
     for finding in findings:
         name = between(finding.start, finding.end)
-        if finding.kind in NAMES and not _is_overruled(name, finding.kind, context):
-            named |= {token: finding.kind for token in name if not is_pseudonym(token.text) or token in named}
+        if finding.kind in NAMES and not _is_overruled(name, context):
+            named |= {token: finding.kind for token in name if not _is_published_pseudonym(token, context)}
     for _, words in mentions(split_words(text), context.roster) if context.roster else ():
         if " ".join(word.folded for word in words) not in context.kept_phrases:
             named |= dict.fromkeys(between(words[0].start, words[-1].end), KNOWN_NAME)
@@ -144,16 +143,20 @@ def _named_tokens(text: str, findings: Sequence[Finding], context: Context) -> d
 
 def _is_shown(token: Word, context: Context) -> bool:
     """Whether the published queries show this word in any case."""
+    if token.text.istitle() and is_given_name(token.text) and may_be_name(token.text):
+        return token.folded in context.kept_words  # a column called `mark` does not clear 'Mark'
     return token.folded in context.vocabulary or all(
         word in context.vocabulary or (is_ordinary(word) and "_" in token.text) for word in words_of(token.text)
     )
 
 
-def _is_overruled(name: Sequence[Word], kind: str, context: Context) -> bool:
-    """'Atlas Pro' is no company if a query kept it, but a column called `mark` does not clear 'Mark'."""
+def _is_published_pseudonym(token: Word, context: Context) -> bool:
+    return is_pseudonym(token.text) and token.folded in context.vocabulary
+
+
+def _is_overruled(name: Sequence[Word], context: Context) -> bool:
+    """What the model takes for a company may be a product that a query kept, or a column."""
     if " ".join(word for token in name for word in words_of(token.text)) in context.kept_phrases:
         return True
-    if kind == PERSON and any(token.text.istitle() and is_given_name(token.text) for token in name):
-        return False
     shown = [_is_shown(token, context) for token in name]
     return any(shown) and all(each or names_nobody(token.text) for each, token in zip(shown, name, strict=True))

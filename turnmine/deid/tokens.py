@@ -28,7 +28,8 @@ _TOKEN = regex.compile(r"\w+(?:['’\u00ad\u200b-\u200d]\w+)*")
 _CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$", re.IGNORECASE)
 # 10k, 3rd, 1080p, Q2, B2B, FY2026, 2026Q2, Q226
 _MEASURE = re.compile(
-    r"\d{1,4}[a-z]{1,2}|[a-z]{1,2}\d{1,2}|[a-z]\d[a-z]|(?:[fc]y)?\d{2,4}[qhwm]\d\d?|(?:[qh]\d|[fc]y)+_?\d{2,4}"
+    r"\d{1,3}[a-z]{1,2}|\d{4}[a-z]|[a-z]{1,2}\d{1,2}|[a-z]\d[a-z]"
+    r"|(?:[fc]y)?\d{2,4}[qhwm]\d\d?|(?:[qh]\d|[fc]y)+_?\d{2,4}"
 )
 _DETERMINER = re.compile(r"\b(?:the|an?|my|your|our|their|this|that|each|every|which|what) $", re.IGNORECASE)
 _VERB_OF_PEOPLE = re.compile(r" (?:says|said|ask(?:s|ed)|want(?:s|ed)|thinks|told|wrote|mentioned|requested)\b", re.I)
@@ -77,7 +78,7 @@ def starts_sentence(text: str, token: Word) -> bool:
 
 def in_public_phrases(tokens: Sequence[Word]) -> set[Word]:
     """The tokens of names such as 'Costa Rica', whose single words could be anybody's."""
-    public = set()
+    public: set[Word] = set()
     for start in range(len(tokens)):
         for end in range(start + 2, min(start + LONGEST_PLACE, len(tokens)) + 1):
             if is_public(" ".join(token.folded for token in tokens[start:end])):
@@ -94,7 +95,7 @@ def suspect_tokens(text: str, tokens: Sequence[Word]) -> Iterator[Word]:
         for token in tokens
         if is_suspect(token) or _acts_as_person(text, token) or (capitals_mean_something and _has_capital(text, token))
     ]
-    public = in_public_phrases(tokens) if suspects else set()
+    public = in_public_phrases(tokens if suspects else ())
     return (token for token in suspects if token not in public)
 
 

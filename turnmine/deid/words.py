@@ -78,8 +78,9 @@ def words_of(text: str) -> list[str]:
 
 def is_jargon(word: str) -> bool:
     """A term of analytics, business or SQL, which is taken to name nobody."""
-    word = fold(word)
-    return word in _jargon() or (word.endswith("s") and word[:-1] in _jargon() and word not in _lexicon().names)
+    word, lexicon = fold(word), _lexicon()
+    is_plural = word.endswith("s") and word[:-1] in _jargon()
+    return word in _jargon() or (is_plural and word not in lexicon.names and word not in lexicon.surnames)
 
 
 def is_common(word: str) -> bool:

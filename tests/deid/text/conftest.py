@@ -1,0 +1,23 @@
+import pytest
+
+from turnmine.deid.context import Context
+from turnmine.deid.findings import find_uncached
+from turnmine.deid.pseudonyms import Pseudonyms
+from turnmine.deid.text import scrub_text
+
+
+@pytest.fixture
+def pseudonyms():
+    return Pseudonyms(b"a key for tests")
+
+
+@pytest.fixture
+def scrub(start_run, pseudonyms):
+    """Scrub a text with the real model. `values` are those that its query had replaced."""
+    run = start_run()
+
+    def scrubbed(text, values=(), using=scrub_text, **known):
+        context = Context(pseudonyms, {value: pseudonyms.text(value) for value in values}, **known)
+        return using(text, find_uncached(run, [text], "prose")[text], context)
+
+    return scrubbed

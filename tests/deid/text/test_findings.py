@@ -1,0 +1,151 @@
+import socket
+import subprocess
+import sys
+
+import huggingface_hub
+import numpy as np
+import pytest
+
+from tests.deid.text.marked import read_cases, unmarked
+from turnmine.core.errors import UserError
+from turnmine.core.policy import Policy
+from turnmine.deid import findings, model
+from turnmine.deid.context import Context
+from turnmine.deid.entities import Finding
+from turnmine.deid.findings import find_entities, find_uncached
+from turnmine.deid.recognizers import load_analyzer, pattern_recognizer
+from turnmine.deid.tagger import load_tagger
+from turnmine.deid.text import scrub_text
+from turnmine.deid.typed import scrub_typed
+
+QUESTIONS = [unmarked(case) for case in read_cases("questions.txt")]
+BADGES = """
+recognizers:
+  - name: Badges
+    supported_language: de
+    supported_entity: BADGE
+    patterns: [{name: badge, regex: '%s', score: 0.1}]
+"""
+
+
+@pytest.fixture
+def with_recognizers(start_run, workspace):
+    def start(yaml):
+        (workspace.root / "recognizers.yaml").write_text(yaml)
+        return start_run(privacy=Policy(recognizers="recognizers.yaml"))
+
+    return start
+
+
+def test_a_verdict_does_not_depend_on_the_batch(start_run):
+    tagger, run = load_tagger(None), start_run()
+    tokens = np.random.default_rng(1).integers(1000, 20_000, (12, 9)).tolist()
+    assert np.array_equal(tagger.chances(tokens), np.concatenate([tagger.chances([one]) for one in tokens]))
+    alone = {text: find_uncached(run, [text], "prose")[text] for text in QUESTIONS}
+    assert find_uncached(run, QUESTIONS, "prose") == alone
+
+
+def test_skipping_a_text_never_changes_its_findings(start_run):
+    everything = load_analyzer(None, "").find(QUESTIONS, "prose")
+    assert list(find_uncached(start_run(), QUESTIONS, "prose").values()) == everything
+
+
+def test_a_text_is_read_once_and_is_not_stored(start_run, monkeypatch):
+    run = start_run()
+    first = find_entities(run, ["ask Ingrid Sandoval"], "prose")
+    monkeypatch.delattr(findings, "find_uncached")
+    assert (
+        find_entities(run, ["ask Ingrid Sandoval"], "prose")
+        == first
+        == {"ask Ingrid Sandoval": (Finding(4, 19, "PERSON"),)}
+    )
+
+
+def test_a_damaged_cache_is_made_again(start_run):
+    run = start_run()
+    first = find_entities(run, QUESTIONS[:3], "prose")
+    [cache] = (run.private / "findings").iterdir()
+    cache.write_bytes(cache.read_bytes()[:-9])
+    assert find_entities(run, QUESTIONS[:3], "prose") == first
+
+
+def test_ordinary_words_load_neither_presidio_nor_the_model(start_run):
+    script = """
+import sys, pathlib
+from turnmine.core.run import Run, Workspace
+from turnmine.deid.findings import find_entities
+run = Run.start(Workspace.open(pathlib.Path(sys.argv[1])), "default")
+find_entities(run, ["net_amount", "OrderDate"], "identifier")
+find_entities(run, ["Show revenue by region"], "prose")
+sys.exit("presidio_analyzer" in sys.modules or "onnxruntime" in sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script, start_run().workspace.root], check=True)
+
+
+def test_a_category_has_no_findings_and_a_name_has(start_run):
+    found = find_entities(start_run(), ["Closed Won", "Portugal", "EMEA", "zorvanta", "Rose Baker", "a@b.co"], "value")
+    assert [value for value in found if found[value]] == ["zorvanta", "Rose Baker", "a@b.co"]
+
+
+def test_with_the_model_cached_nothing_connects(start_run, monkeypatch):
+    load_tagger(None)
+    attempts = []
+    for owner, name in ((socket.socket, "connect"), (socket.socket, "connect_ex"), (socket, "getaddrinfo")):
+        monkeypatch.setattr(owner, name, lambda *arguments, **_: attempts.append(arguments) or 1 / 0)
+    load_tagger.cache_clear()
+    load_analyzer.cache_clear()
+    run = start_run()
+    for kind in ("prose", "value", "identifier"):
+        assert find_entities(run, [*QUESTIONS, "ada@example.com"], kind)["ada@example.com"]
+    assert "ada@" not in scrub_typed(run, "ada@example.com", [])
+    assert attempts == []
+
+
+def test_a_model_that_cannot_be_fetched_stops_the_run(start_run, monkeypatch):
+    def no_network(*_, **__):
+        raise ConnectionError
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", no_network)
+    with pytest.raises(UserError, match=r"Could not download.*name it as `model`"):
+        find_entities(start_run(), ["ask Ingrid"], "prose")
+
+
+def test_a_folder_serves_in_place_of_the_download(start_run, workspace, monkeypatch, tmp_path):
+    expected = find_uncached(start_run(), QUESTIONS, "prose")
+    (workspace.root / "ner").symlink_to(model.model_folder())
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    assert find_uncached(start_run(privacy=Policy(model="ner")), QUESTIONS, "prose") == expected
+
+
+def test_a_folder_without_a_whole_model_is_explained(start_run, workspace, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    run = start_run(privacy=Policy(model="."))
+    with pytest.raises(UserError, match=r"lacks config\.json"):
+        find_entities(run, ["ask Ingrid"], "prose")
+    for name in model.FILES:
+        (workspace.root / name).write_text("{}")
+    with pytest.raises(UserError, match="does not hold a whole DistilBERT model"):
+        find_entities(run, ["ask Ingrid"], "prose")
+
+
+def test_a_suppliers_recognizer_joins_in_and_its_change_is_noticed(start_run, with_recognizers):
+    assert find_entities(start_run(), ["the night owl pass"], "prose") == {"the night owl pass": ()}
+    found = find_entities(with_recognizers(BADGES % "night owl"), ["the night owl pass"], "prose")
+    assert found == {"the night owl pass": (Finding(4, 13, "BADGE"),)}
+
+
+@pytest.mark.parametrize("yaml", ["recognizers: [", "other: 1", "recognizers: [{name: x}]", BADGES % "(unclosed"])
+def test_broken_recognizers_are_explained(with_recognizers, yaml):
+    with pytest.raises(UserError, match="entry 1 of the `recognizers` file"):
+        find_entities(with_recognizers(yaml), ["anything"], "prose")
+
+
+def test_a_pattern_that_times_out_withholds_its_text_alone(with_recognizers, monkeypatch, pseudonyms, caplog):
+    run, slow = with_recognizers(BADGES % "(a|aa)+$"), "a" * 80 + "!"
+    find_entities(run, ["warm up"], "prose")
+    monkeypatch.setattr(pattern_recognizer, "REGEX_TIMEOUT_SECONDS", 0.3)
+    found = find_entities(run, [slow, "by region"], "prose")
+    assert [scrub_text(text, found[text], Context(pseudonyms)).text for text in found] == [None, "by region"]
+    assert caplog.text == ""

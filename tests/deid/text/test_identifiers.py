@@ -1,0 +1,54 @@
+import pytest
+
+from turnmine.deid.context import Context
+from turnmine.deid.findings import find_entities
+from turnmine.deid.identifiers import echoed_words, private_words, rename
+from turnmine.deid.roster import roster_of
+
+ROSTER = roster_of(["zed.vorquin@corp.example"], ["Quiet River"])
+
+
+@pytest.mark.parametrize(
+    ("role", "name", "private"),
+    [
+        ("schema", "dev_pnowak", "pnowak"),
+        ("schema", "sandbox_grace", "grace"),
+        ("schema", "ktanizawa", "ktanizawa"),
+        ("schema", "devzvorquin", "devzvorquin"),
+        ("table", "tmp_ingrid_refunds_v2", "ingrid"),
+        ("table", "orders_backup_priya", "priya"),
+        ("table", "zorvanta_renewals", "zorvanta"),
+        ("table", "quiet_river_usage", "quiet river"),
+        ("table", "mark_baker_deals", "mark baker"),
+        ("table", "/home/ada.moss@corp.example/churn", "ada moss example"),
+        ("column", "approved_by_vorquin", "vorquin"),
+        ("alias", "Sold by Rose Baker", "rose baker"),
+        ("alias", "tobiah_total", "tobiah"),
+        ("schema", "dbt_prod", ""),
+        ("schema", "san_francisco_transit", ""),
+        ("table", "fct_ventas", ""),
+        ("table", "tmp_orderlines_2026", ""),
+        ("table", "bill_of_materials", ""),
+        ("column", "grace_period_days", ""),
+        ("column", "fecha_entrega", ""),
+        ("column", "custacctno", ""),
+        ("alias", "Gross Margin", ""),
+        ("alias", "will_churn", ""),
+        ("alias", "germany_rev", ""),
+    ],
+)
+def test_only_words_that_name_somebody_are_private(start_run, role, name, private):
+    findings = find_entities(start_run(), [name], "identifier")[name]
+    assert private_words(name, role, findings, ROSTER) == set(private.split())
+
+
+def test_a_table_is_judged_harder_in_a_scratch_schema():
+    assert private_words("q3_zorvanta", "table", (), frozenset(), "analytics") == set()
+    assert private_words("q3_zorvanta", "table", (), frozenset(), "scratch") == {"zorvanta"}
+
+
+def test_an_alias_gets_the_pseudonym_of_the_value_that_it_repeats(pseudonyms):
+    context = Context(pseudonyms, {value: pseudonyms.text(value) for value in ("Green Valley", "90417")})
+    assert echoed_words("acct_90417", context) == {"90417"}
+    renamed = rename("green_valley_revenue", echoed_words("green_valley_revenue", context), pseudonyms)
+    assert renamed == f"{pseudonyms.text('green valley')}_revenue"

@@ -1,0 +1,123 @@
+from itertools import permutations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.deid.text.marked import marked, read_cases, unmarked
+from turnmine.deid.context import Context
+from turnmine.deid.entities import LONGEST_TEXT, Finding
+from turnmine.deid.errors import scrub_error
+from turnmine.deid.pseudonyms import Pseudonyms
+from turnmine.deid.roster import roster_in, roster_of
+from turnmine.deid.text import scrub_text
+
+
+@pytest.mark.parametrize("case", read_cases("questions.txt"))
+def test_a_question_loses_its_names_and_nothing_else(scrub, case):
+    assert marked(unmarked(case), scrub(unmarked(case))) == case
+
+
+@pytest.mark.parametrize("case", read_cases("errors.txt"))
+def test_an_error_loses_its_data_and_keeps_its_template(scrub, case):
+    assert marked(unmarked(case), scrub(unmarked(case), using=scrub_error, schema=["o", "region"])) == case
+
+
+@pytest.mark.parametrize(
+    ("value", "written"),
+    [
+        ("Ingrid Sandoval", "Ingrid"),
+        ("Ingrid Sandoval", "sandoval"),
+        ("Zoë Müller", "zoe muller"),
+        ("%wrenfield%", "Wrenfield"),
+        ("Green Valley Dairy", "green valley"),
+        ("asthma", "asthma"),
+        ("ada@corp.example", "ada@corp.example"),
+        ("7731", "7,731"),
+        ("+1 202 555 0171", "202-555-0171"),
+        ("2004-03-09", "9th of March 2004"),
+        ("2004-03-09", "3/9/04"),
+        ("12 Orchard Road, Flat 2", "12 orchard road"),
+    ],
+)
+def test_a_question_agrees_with_its_sql(scrub, pseudonyms, value, written):
+    published = pseudonyms.text(value).strip("%")
+    assert scrub(f"only {written} please", [value]).text.lower() == f"only {published} please".lower()
+
+
+def test_two_values_side_by_side_keep_their_own_pseudonyms(scrub, pseudonyms):
+    expected = f"what about {pseudonyms.text('hope')} {pseudonyms.text('wells')}"
+    assert scrub("what about hope wells", ["Hope", "Wells"]).text == expected
+
+
+def test_a_replaced_value_does_not_take_its_ordinary_lookalikes(scrub):
+    question = "top 5 accounts in prod of the last 5 days"
+    assert scrub(question, ["5", "IN", "zorvanta-prod", "Bank of the North"]).text == question
+
+
+def test_what_the_query_shows_stays(scrub):
+    question = "Nimbus Max orders by frobnitz over 123456"
+    assert scrub(question).text != question
+    assert scrub(question, kept=["Nimbus Max", "123456"], schema=["frobnitz_cd"]).text == question
+
+
+def test_a_column_does_not_clear_a_person_of_the_same_name(scrub):
+    assert "Mark" not in scrub("Did Mark get a better mark?", schema=["mark"]).text
+
+
+def test_the_roster_finds_names_made_of_ordinary_words(scrub):
+    roster = roster_of(["CORP\\sky.walker", "analyst7", "DBT_PROD"], ["Quiet River Ltd"])
+    question = "what sky walker sold to quiet river, by analyst in dbt prod"
+    scrubbed = scrub(question, roster=roster)
+    assert marked(question, scrubbed) == "what «sky walker» sold to «quiet river», by analyst in dbt prod"
+    assert scrub(question, roster=roster_in(question, roster)) == scrubbed
+
+
+@pytest.mark.parametrize("gap", [" ", "  ", ", ", ";", "\n"])
+@pytest.mark.parametrize("pair", [("a@example.com", "b@example.org"), ("203.0.113.9", "198.51.100.4")])
+def test_neighbours_of_one_kind_are_not_merged(scrub, pseudonyms, pair, gap):
+    assert scrub(gap.join(pair)).text == gap.join(map(pseudonyms.text, pair))
+
+
+def test_overlapping_findings_leave_nothing_in_any_order(pseudonyms):
+    text = "ask Ada Quill@example.com today"
+    findings = [Finding(4, 13, "PERSON"), Finding(8, 25, "EMAIL_ADDRESS"), Finding(14, 25, "URL")]
+    [result] = {scrub_text(text, order, Context(pseudonyms)).text for order in permutations(findings)}
+    assert result.startswith("ask ")
+    assert result.endswith(" today")
+    assert not {"Ada", "Quill", "com"} & set(result.replace("@", " ").replace(".", " ").split())
+
+
+@given(st.lists(st.tuples(st.integers(0, 38), st.integers(1, 12), st.sampled_from(["PERSON", "URL", "BADGE"]))))
+def test_every_found_letter_is_replaced_however_findings_overlap(spans):
+    text = "some words that are all ordinary, you see"
+    findings = [Finding(start, min(start + length, len(text)), kind) for start, length, kind in spans]
+    context = Context(Pseudonyms(b"key"))
+    scrubbed = scrub_text(text, findings, context)
+    assert scrub_text(text, reversed(findings), context) == scrubbed
+    replaced = [place for each in scrubbed.replacements for place in range(each.start, each.end)]
+    found = {place for each in findings for place in range(each.start, each.end) if text[place].isalpha()}
+    assert len(replaced) == len(set(replaced))
+    assert found <= set(replaced)
+
+
+@given(st.text(st.sampled_from("aAbé李İß0129 '\"()@.,:-/_%\n\0\u200b\u0301²٣"), max_size=40), st.text(max_size=8))
+def test_any_text_is_spliced_as_its_replacements_say(text, value):
+    pseudonyms = Pseudonyms(b"key")
+    for scrub in (scrub_text, scrub_error):
+        scrubbed, expected = scrub(text, (), Context(pseudonyms, {value: pseudonyms.text(value)})), text
+        for each in reversed(scrubbed.replacements):
+            assert text[each.start : each.end] == each.raw
+            expected = expected[: each.start] + each.published + expected[each.end :]
+        assert scrubbed.text == expected
+
+
+def test_a_long_text_is_read_to_its_end(scrub):
+    scrubbed = scrub("Show the totals for last year again. Then send them to Mark Baker please. " * 40).text
+    assert scrubbed.count("Show the totals") == 40
+    assert "Mark" not in scrubbed
+
+
+@pytest.mark.parametrize("using", [scrub_text, scrub_error])
+def test_a_text_past_the_limit_is_withheld(scrub, using):
+    assert scrub("a" * (LONGEST_TEXT + 1), using=using).text is None
