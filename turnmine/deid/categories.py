@@ -1,13 +1,13 @@
 """Whether a string is a category value, such as 'shipped' or 'EMEA', and names nobody.
 
-The less the column says, the more is asked of the words. `status = 'storniert'` needs only the model's consent,
-`campaign = 'storniert'` also needs several people to use it, and `c1 = 'storniert'` is replaced.
+The less the column says, the more is asked of the words. `status = 'storniert'` stays,
+`campaign = 'storniert'` needs the model's consent and several people who use it, and `c1 = 'storniert'` is replaced.
 """
 
 import re
 from itertools import pairwise
 
-from turnmine.deid.columns import Kind, value_words
+from turnmine.deid.columns import CLOSED, LISTS, Kind, value_words
 from turnmine.deid.shapes import is_round, is_year
 from turnmine.deid.verdicts import Verdict, keep, prove, replace
 from turnmine.deid.words import (
@@ -28,32 +28,35 @@ MOST_WORDS = 8
 LONGEST = 80
 
 CATEGORY = keep("category value")
-_CLOSED: tuple[Kind, ...] = ("category", "place", "sensitive")
 _ADDRESS = re.compile(r"@|\w\.(?:com|org|net|io|co|ai|dev|edu|gov|example|internal|[a-z]{2}/)\b|[?&]\w+=\w", re.I)
+# A house number, an id in a path, or digits in groups as on a card or in a telephone book.
+_NUMBERED = re.compile(r"^\d{1,5}[a-zA-Z]?,? [A-Z][a-z]+ [A-Z][a-z]|/(?!(?:19|20)\d\d\b)\d{3}|\d\d[- ]\d+[- ]\d\d")
+_MOST_DIGITS: dict[Kind, int] = dict.fromkeys(CLOSED, 4) | {"product": 5, "label": 3}
 _SHORT_CODE = re.compile(r"[A-Z]{1,3}|[A-Za-z]\d{1,2}|\d{1,2}[A-Za-z]|[A-Z]\d[A-Z]")
 
 
 def judge_category(text: str, kind: Kind) -> Verdict:
     if len(text) > LONGEST or _ADDRESS.search(text):
         return replace("not shaped like a category")
-    if is_public(text) and (kind in _CLOSED or not may_be_name(text)):
+    if is_public(text) and (kind in CLOSED or not may_be_name(text)):
         return CATEGORY
     pieces = split_words(text)
     words = [word for word in pieces if not word.text.isdecimal()]
-    numbers = [word.text for word in pieces if word.text.isdecimal()]
-    if len(words) > MOST_WORDS or not _are_harmless(numbers, kind):
+    if len(words) > MOST_WORDS or _exact_digits(pieces) > _MOST_DIGITS.get(kind, 2) or _NUMBERED.search(text):
         return replace("not shaped like a category")
+    if kind in LISTS:
+        words = [word for word in words if word.folded not in value_words("platforms")]
     if _names_somebody(words, kind):
         return replace("holds a name")
-    if kind in _CLOSED:
-        return _judge_closed(words)
-    return _judge_open(text, words) if kind == "label" else _judge_unexplained(text, words, kind)
+    if kind in CLOSED:
+        return _judge_closed(words, kind)
+    return _judge_open(words, kind) if kind in LISTS else _judge_unexplained(text, words, kind)
 
 
 def judge_key(text: str) -> Verdict:
     """A key of a document is structure, unless the document is keyed by who or which."""
     words = split_words(text)
-    if len(text) > LONGEST or "@" in text or not _are_harmless([w.text for w in words if w.text.isdecimal()], "text"):
+    if len(text) > LONGEST or "@" in text or _exact_digits(words) > 2:
         return replace("a key that is data")
     if any(is_personal_name(word.text) or (is_given_name(word.text) and not is_public(word.text)) for word in words):
         return replace("holds a name")
@@ -72,14 +75,15 @@ def is_placeholder(text: str) -> bool:
     return first in placeholders and all(is_jargon(word) or word in placeholders for word in rest)
 
 
-def _are_harmless(numbers: list[str], kind: Kind) -> bool:
-    """Versions, sizes, years and bands are; what could be an id or a telephone number is not."""
-    exact = sum(len(n) for n in numbers if len(n) > 7 or not (is_year(n) or is_round(n, 1)))
-    return exact <= (5 if kind in (*_CLOSED, "label") else 2)
+def _exact_digits(pieces: list[Word]) -> int:
+    """Years and the ends of bands do not count: they are part of no id."""
+    numbers = (piece.text for piece in pieces if piece.text.isdecimal())
+    return sum(len(number) for number in numbers if len(number) > 7 or not (is_year(number) or is_round(number, 1)))
 
 
 def _names_somebody(words: list[Word], kind: Kind) -> bool:
-    if len(words) > 1 and any(word.folded in value_words("telling") for word in words[1:]) and kind != "category":
+    is_told = any(word.folded in value_words("telling") for word in words[1:])
+    if is_told and not all(is_jargon(word.text) for word in words) and kind not in ("status", "product"):
         return True
     if kind == "place":  # places are named after people, so the model is asked
         return False
@@ -89,38 +93,43 @@ def _names_somebody(words: list[Word], kind: Kind) -> bool:
 
 
 def _is_code(word: str, kind: Kind) -> bool:
-    return len(word) <= 2 or (len(word) == 3 and word.isupper() and kind in _CLOSED)
+    return len(word) <= 2 or (len(word) == 3 and word.isupper() and kind in CLOSED)
 
 
 def _is_known(word: str) -> bool:
     return is_ordinary(word) or is_public(word) or all(map(is_jargon, glued_words(word) or [word]))
 
 
-def _is_titled(words: list[Word]) -> bool:
+def _is_titled(words: list[str]) -> bool:
     """Several words with capitals are how companies are named, also when each is ordinary: Blue Harbor Dental."""
-    return len(words) > 1 and sum(w.text.istitle() for w in words) > 1 and not all(is_jargon(w.text) for w in words)
+    return sum(map(str.istitle, words)) > 1 and not all(map(is_jargon, words))
 
 
-def _judge_closed(words: list[Word]) -> Verdict:
-    spelt = [w for w in words if not (len(w.text) <= 2 or (len(w.text) <= 4 and w.text.isupper()))]
-    if not all(_is_known(word.text) for word in spelt) or any(
-        len(w.text) > 3 and is_personal_name(w.text) for w in words
-    ):
-        return prove("model")
-    if _is_titled(spelt) or (len(spelt) > 1 and any(is_given_name(word.text) for word in spelt)):
-        return prove("model_or_use")
+def _judge_closed(words: list[Word], kind: Kind) -> Verdict:
+    spelt = [word.text for word in words if len(word.text) > (4 if word.text.isupper() else 2)]
+    if kind == "place" and not all(_is_known(word) and not is_personal_name(word) for word in spelt):
+        return prove("a_place")
+    if not all(map(_is_known, spelt)):
+        # The model takes any word of another language for a name. Among English words, one most likely is.
+        is_foreign = kind == "status" and not any(is_common(word) and len(word) > 3 for word in spelt)
+        return CATEGORY if is_foreign and not any(map(str.istitle, spelt[1:])) else prove("model")
+    is_firm_like = _is_titled(spelt) and (len(spelt) > 2 or any(map(may_be_name, spelt)))
+    if is_firm_like or (len(spelt) > 1 and any(map(is_given_name, spelt))):
+        return prove("no_person" if kind in ("status", "sensitive") else "model_or_use")
     return CATEGORY
 
 
-def _judge_open(text: str, words: list[Word]) -> Verdict:
-    spelt = [w for w in words if not (len(w.text) <= 2 or (len(w.text) == 3 and w.text.isupper()))]
-    if not all(_is_known(word.text) for word in spelt):
+def _judge_open(words: list[Word], kind: Kind) -> Verdict:
+    spelt = [word.text for word in words if len(word.text) > (3 if word.text.isupper() else 2)]
+    if not all(map(_is_known, spelt)):
         return prove("model_and_use")
-    if any(is_given_name(word.text) and not is_public(word.text) for word in spelt):
-        return replace("holds a name") if len(spelt) == 1 else prove("model")
-    if all(is_jargon(word.text) or (is_common(word.text) and word.text.islower()) for word in spelt):
+    if any(is_given_name(word) and not is_public(word) for word in spelt):
+        return replace("holds a name") if len(spelt) == 1 else prove("model_or_use")
+    if all(is_jargon(word) or (is_common(word) and word.islower()) for word in spelt):
         return CATEGORY
-    return prove("model_or_use")
+    if (kind == "product" or (len(spelt) == 1 and not is_rare(spelt[0]))) and not any(map(may_be_name, spelt)):
+        return CATEGORY
+    return prove("no_person" if kind == "product" else "model_or_use")
 
 
 def _judge_unexplained(text: str, words: list[Word], kind: Kind) -> Verdict:
@@ -138,5 +147,5 @@ def _judge_unexplained(text: str, words: list[Word], kind: Kind) -> Verdict:
         return prove("model_and_use")
     if " " not in text and not text.istitle() and all(is_common(word.text) for word in words):
         return CATEGORY
-    is_doubtful = kind != "unknown" or (len(words) > 1 and not any(is_jargon(word.text) for word in words))
-    return prove("model_and_use" if is_doubtful and not text.islower() else "model")
+    is_firm_like = len(words) > (2 if text.islower() else 1) and not any(is_jargon(word.text) for word in words)
+    return prove("model_and_use" if is_firm_like or (kind != "unknown" and not text.islower()) else "model")

@@ -4,6 +4,7 @@ The last word that the vocabulary knows decides: `customer_status` is a category
 such as `name` or `id` asks the word before it, or else the table: `products.name`, `customers.name`.
 """
 
+import re
 import tomllib
 from functools import cache, lru_cache
 from pathlib import Path
@@ -27,9 +28,11 @@ Kind = Literal[
     "measure",
     "total",
     "count",
-    "category",  # a short, closed list
+    "status",  # a short list that never holds names: status, type, currency
+    "category",  # one that seldom does: segment, channel, department
     "place",
-    "label",  # an open list, which may hold names: products, campaigns, pages
+    "product",  # things that have names of their own
+    "label",  # an open list, which may well hold names: campaigns, tags, paths
     "unknown",
     "opaque",  # the name says nothing: c1, value
     "untraced",
@@ -37,13 +40,16 @@ Kind = Literal[
     "always_replace",
 ]
 IDENTITIES: frozenset[Kind] = frozenset({"person", "organisation", "secret", "always_replace"})
+IDENTIFYING: frozenset[Kind] = IDENTITIES | {"record", "location"}
+CLOSED: frozenset[Kind] = frozenset({"status", "category", "place", "sensitive"})
+LISTS: frozenset[Kind] = CLOSED | {"product", "label"}
 
 SHORTEST_GLUED = 4
 # What a word anywhere in the name makes of the kind that the last word gave: birth_year, salary_amount, hiv_status.
 _STRICTER: dict[Kind, tuple[Kind, ...]] = {
     "birth": ("time", "unknown", "opaque", "record"),
     "pay": ("measure", "unknown", "opaque", "time"),
-    "sensitive": ("category", "label", "unknown", "opaque"),
+    "sensitive": ("status", "category", "product", "label", "unknown", "opaque"),
     "location": ("label", "unknown", "opaque", "record"),
 }
 
@@ -60,7 +66,7 @@ def _section(name: str) -> dict[str, Any]:
 
 
 @cache
-def value_words(group: Literal["placeholders", "public_domains", "telling"]) -> frozenset[str]:
+def value_words(group: Literal["placeholders", "public_domains", "platforms", "telling"]) -> frozenset[str]:
     return frozenset(_vocabulary()["values"][group].split())
 
 
@@ -82,7 +88,7 @@ def kind_of(origin: Origin) -> Kind:
 @lru_cache(maxsize=10_000)
 def subject_of(table: str) -> Kind:
     """What one row of a table is: `dim_customers` holds people."""
-    words = [_singular(word) for word in _words(table)]
+    words = [_stem(word) for word in _words(table)]
     kinds = [kind for word in words if (kind := _section("kinds").get(word)) not in (None, "opaque", "time")]
     subject: Kind = kinds[-1] if kinds else "unknown"
     return "person" if subject == "pay" else subject
@@ -90,6 +96,9 @@ def subject_of(table: str) -> Kind:
 
 def _kind_of_name(column: str, table: str) -> Kind:
     words = _words(column)
+    if "of" in words[1:-1]:  # line_of_business is a business line
+        head, rest = words[: words.index("of")], words[words.index("of") + 1 :]
+        words = [*rest, *(["count"] if head[-1:] in (["number"], ["num"], ["no"]) else head)]
     kind = _kind_of_words(words, table) if words else "opaque"
     mentioned = {_kind_of_word(word) for word in words}
     return next((strict for strict, kinds in _STRICTER.items() if strict in mentioned and kind in kinds), kind)
@@ -97,6 +106,8 @@ def _kind_of_name(column: str, table: str) -> Kind:
 
 def _kind_of_words(words: list[str], table: str) -> Kind:
     *before, last = words
+    if words == ["key"]:  # of a table of keys and values
+        return "unknown"
     if head := _section("heads").get(last):
         return _kind_of_head(head, before, table)
     if before and (prefixed := _section("prefixes").get(words[0])) and not _is_contact(words):
@@ -105,10 +116,10 @@ def _kind_of_words(words: list[str], table: str) -> Kind:
     if kind not in ("unknown", "opaque") or not before:
         return kind
     kind = _kind_of_words(before, table)
-    if last in ("value", "val") and kind in ("record", "organisation", "label"):  # order_value, deal_value
+    if last in ("value", "val") and kind in ("record", "organisation", "product"):  # order_value, deal_value
         return "measure"
     # A word that is not understood follows, so the column may be about something else: region_honcho.
-    return "label" if kind in ("category", "place") else kind
+    return "label" if kind in ("status", "category", "place") else kind
 
 
 def _is_contact(words: list[str]) -> bool:
@@ -120,20 +131,20 @@ def _kind_of_head(head: str, before: list[str], table: str) -> Kind:
     about = _kind_of_words(before, table) if before else subject_of(table)
     if about in ("person", "organisation", "secret", "birth", "location", "sensitive"):
         return about
-    if before and about in ("category", "place", "time"):
+    if before and about in ("status", "category", "place", "time"):
         return about
     if head == "id":
         return "count" if before and before[-1] in ("row", "line", "seq", "sequence", "page") else "record"
     if head == "code":
         return "record" if about == "record" else "label"
-    if head == "name" and about in ("label", "category", "place"):
-        return "label"
+    if head == "name" and about in LISTS:
+        return "label" if about == "label" else "product"
     return "measure" if head == "end" and about == "measure" else "person"
 
 
 def _kind_of_word(word: str) -> Kind:
     kinds = _section("kinds")
-    kind: Kind = kinds.get(word) or kinds.get(_singular(word)) or ("opaque" if len(word) == 1 else "unknown")
+    kind: Kind = kinds.get(word) or kinds.get(_stem(word)) or ("opaque" if len(word) == 1 else "unknown")
     return kind
 
 
@@ -145,14 +156,14 @@ def _is_known(word: str) -> bool:
     return word in _section("kinds") or word in _section("heads")
 
 
-def _singular(word: str) -> str:
-    forms = (word.removesuffix("ies") + "y", word.removesuffix("s"), word.removesuffix("es"))
+def _stem(word: str) -> str:
+    forms = (re.sub("ies$", "y", word), word.removesuffix("s"), word.removesuffix("es"), word.removeprefix("sub"))
     return next((form for form in forms if len(form) > 1 and form != word and _is_known(form)), word)
 
 
 def _unglued(word: str) -> list[str]:
     """Split words written as one, at the longest ending that is known: customerid, geburtsdatum."""
-    if _is_known(_singular(word)) or (is_ordinary(word) and not word.endswith(("name", "id"))) or len(word) > 40:
+    if _is_known(_stem(word)) or (is_ordinary(word) and not word.endswith(("name", "id"))) or len(word) > 40:
         return [word]
     for cut in range(1, len(word) - 1):
         start, ending = word[:cut], word[cut:]

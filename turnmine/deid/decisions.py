@@ -3,6 +3,8 @@
 They are worked out from the mentions alone, so they do not depend on the order of the records or on earlier runs.
 """
 
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -19,16 +21,17 @@ from turnmine.core.policy import Policy
 from turnmine.core.run import Run
 from turnmine.core.store import Day, Parts
 from turnmine.deid.distinctive import distinctive_parts, is_distinctive
-from turnmine.deid.entities import ORGANIZATION, UNKNOWN_WORD, Finding
+from turnmine.deid.entities import LOCATION, ORGANIZATION, UNKNOWN_WORD, Finding
 from turnmine.deid.findings import engine_version, find_entities
 from turnmine.deid.identifiers import private_words
 from turnmine.deid.mentions import MENTIONS, Mention, refresh_mentions
 from turnmine.deid.roster import roster_in, roster_of
-from turnmine.deid.verdicts import Proof
-from turnmine.deid.words import fold, is_personal_name, words_of
+from turnmine.deid.verdicts import PROOFS, Proof
+from turnmine.deid.words import fold, is_ordinary, is_personal_name, words_of
 
 RULES_VERSION = 1  # shows in `pii_treatment`; raise it when the rules change what is published
 ENOUGH_PEOPLE = 3
+_ADDRESS = re.compile(r"([\w.+-]{1,64}@[\w-]{1,64})\.\w")  # in the path of a home folder
 _ROLES = {"key": "alias", "unknown": "alias", "other": "table"}  # the kinds of name that are judged like another
 
 
@@ -175,21 +178,37 @@ def _proofs(run: Run, values: Iterable[Mention], popular: frozenset[str]) -> dic
     for text, findings in find_entities(run, sorted(asked), "value").items():
         is_used = fold(text) in popular
         kinds = {finding.kind for finding in findings} - {UNKNOWN_WORD}  # the rules have weighed those already
-        if not kinds:
-            proofs[text] = ("model_or_use", "model", "model_and_use") if is_used else ("model_or_use", "model")
-        elif is_used and kinds == {ORGANIZATION}:
-            proofs[text] = ("model_or_use",)  # the model takes the names of products for those of companies
+        is_impersonal = kinds <= {ORGANIZATION, LOCATION}
+        met = {
+            "no_person": is_impersonal,
+            "a_place": kinds <= {LOCATION},
+            "model_or_use": not kinds or (is_impersonal and is_used),
+            "model": not kinds,
+            "model_and_use": not kinds and is_used,
+        }
+        proofs[text] = tuple(proof for proof in PROOFS if met[proof])
     return proofs
 
 
 def _private_names(run: Run, names: list[Mention], roster: frozenset[str]) -> dict[str, dict[str, tuple[str, ...]]]:
     findings = find_entities(run, sorted({name.text for name in names}), "identifier")
-    allowed = {word for value in run.supplier.privacy.keep_values for word in words_of(value)}
-    private: dict[str, dict[str, tuple[str, ...]]] = {}
+    private: dict[tuple[str, str], set[str]] = defaultdict(set)
     for _, name, kind, schema in names:
-        words = private_words(name, _ROLES.get(kind, kind), findings[name], roster, schema) - allowed
-        words |= {word for word in words_of(name) if word in roster and is_distinctive(word)}
-        if words:
-            kinds = private.setdefault(name, {})
-            kinds[kind] = tuple(sorted(words.union(kinds.get(kind, ()))))
-    return private
+        place = "scratch" if "/" in name else schema  # files, like scratch tables, are named as their owner likes
+        private[name, kind] |= private_words(name, _ROLES.get(kind, kind), findings[name], roster, place)
+    # An alias is judged harder than a stored name, but has no need to hide a word that the stored names show.
+    stored = (set(words_of(name)) - words for (name, kind), words in private.items() if kind in ("table", "column"))
+    shown = set().union(*stored)
+    allowed = {word for value in run.supplier.privacy.keep_values for word in words_of(value)}
+    by_name: dict[str, dict[str, tuple[str, ...]]] = {}
+    for (name, kind), words in private.items():
+        doubted = {w for w in words - allowed if kind != "alias" or w not in shown or is_ordinary(w)}
+        if hidden := _known_words(name, roster) | doubted:
+            by_name.setdefault(name, {})[kind] = tuple(sorted(hidden))
+    return by_name
+
+
+def _known_words(name: str, roster: frozenset[str]) -> set[str]:
+    """The words that go from any name: those that the gate looks for, and those of an e-mail address."""
+    listed = {word for word in words_of(name) if word in roster and is_distinctive(word)}
+    return listed.union(*map(words_of, _ADDRESS.findall(name)))

@@ -96,6 +96,6 @@ def _users(run: Run, statements: Part) -> Iterator[str]:
     accounts = STATEMENTS.scan(run, [statements]).select("person", "account", is_machine).unique().collect()
     for person, account, automated in accounts.iter_rows():
         for user in filter(None, (person, account)):
-            is_person = user == person and not automated
+            is_person = user == person and not automated and ":" not in user  # `looker:41` is an opaque id
             if is_person or any(map(is_personal_name, words_of(user))):
                 yield user

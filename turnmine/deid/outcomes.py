@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from turnmine.deid.columns import IDENTIFYING
 from turnmine.deid.context import Context
 from turnmine.deid.decisions import DayDecisions
 from turnmine.deid.distinctive import is_identity
@@ -12,6 +13,7 @@ from turnmine.deid.identifiers import echoed_words, rename
 from turnmine.deid.mentions import WORDED
 from turnmine.deid.pseudonyms import Pseudonyms
 from turnmine.deid.rulings import Ruling
+from turnmine.deid.shapes import NUMBER, is_round, is_year
 from turnmine.deid.stand_ins import stand_in
 from turnmine.deid.survey import Survey
 from turnmine.deid.words import fold
@@ -38,7 +40,7 @@ class Outcomes:
         self._decisions = decisions
         self.pseudonyms = Pseudonyms(decisions.key)
         rulings = dict.fromkeys(ruling for survey in surveys for ruling in survey.rulings())
-        self._identities = {_bare(ruling) for ruling in rulings if is_identity(ruling)}
+        self._identities = {_bare(ruling.piece.text) for ruling in rulings if _spreads(ruling)}
         self.values = {ruling: self._settle(ruling) for ruling in rulings}  # the pseudonym, if any, and the reason
         replaced = {r.piece.text: pseudonym for r, (pseudonym, _) in self.values.items() if pseudonym is not None}
         kept = {ruling.piece.text for ruling, (pseudonym, _) in self.values.items() if pseudonym is None}
@@ -71,10 +73,12 @@ class Outcomes:
         piece, verdict = ruling.piece, ruling.verdict
         if verdict.action == "replace":
             reason = verdict.reason
-        elif verdict.reason not in WORDED or piece.form == "number":
+        elif verdict.reason in ("structure", "policy", "placeholder", "aggregate"):
             return None, verdict.reason
-        elif piece.text in self._decisions.rostered or (self._identities and _bare(ruling) in self._identities):
-            reason = "names somebody elsewhere"
+        elif _bare(piece.text) in self._identities or (
+            verdict.reason in WORDED and piece.text in self._decisions.rostered
+        ):
+            reason = "identifies somebody elsewhere"
         elif verdict.proof and verdict.proof not in self._decisions.proofs.get(piece.text, ()):
             reason = "not shown to be a category"
         else:
@@ -95,9 +99,7 @@ class Outcomes:
     ) -> dict[str, str]:
         """A private word goes from every name. One that only echoes a value goes from the aliases alone."""
         strings = {
-            raw: pseudonym
-            for raw, pseudonym in replaced.items()
-            if _bare_text(raw) in self._identities or not raw.isalpha()
+            raw: pseudonym for raw, pseudonym in replaced.items() if _bare(raw) in self._identities or not raw.isalpha()
         }
         context = Context(self.pseudonyms, strings, (), (), roster)
         renamed = {}
@@ -108,9 +110,14 @@ class Outcomes:
         return renamed
 
 
-def _bare(ruling: Ruling) -> str:
-    return _bare_text(ruling.piece.text)
+def _spreads(ruling: Ruling) -> bool:
+    """Whether the value must go wherever else the session has it. Customer 50 says nothing about `amount > 50`."""
+    if ruling.verdict.action != "replace":
+        return False
+    if NUMBER.fullmatch(ruling.piece.text):
+        return ruling.kind in IDENTIFYING and not is_round(ruling.piece.text) and not is_year(ruling.piece.text)
+    return is_identity(ruling) or (ruling.kind == "birth" and len(ruling.piece.text) > len("1984-03"))
 
 
-def _bare_text(text: str) -> str:
+def _bare(text: str) -> str:
     return fold(text.strip("%* "))

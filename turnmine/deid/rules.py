@@ -2,18 +2,17 @@
 
 from functools import lru_cache
 
-from turnmine.core.spans import Form, Role
+from turnmine.core.spans import Form, Origin, Role
 from turnmine.deid.categories import is_placeholder, judge_category, judge_key
-from turnmine.deid.columns import IDENTITIES, Kind
+from turnmine.deid.columns import CLOSED, IDENTIFYING, LISTS, Kind, kind_of
 from turnmine.deid.shapes import CLOCK, NUMBER, is_boundary, is_period, is_round, is_structure, is_year, read_date
 from turnmine.deid.verdicts import Verdict, keep, keep_if, replace
-from turnmine.deid.words import is_jargon, words_of
+from turnmine.deid.words import is_common, is_jargon, may_be_name, words_of
 
 FIRST_BUSINESS_YEAR = 2015  # an earlier day, in a column that does not say what it holds, may be a birthday
 
 IDENTIFIES = replace("identifies somebody")
 ABOUT_ONE_PERSON = replace("about one person")
-_IDENTIFYING: frozenset[Kind] = IDENTITIES | {"record", "location"}
 _QUANTITIES: tuple[Kind, ...] = ("measure", "total", "pay_total", "count")
 _PARAMETERS: tuple[Role, ...] = ("structure", "argument", "label", "unknown", "key")
 
@@ -29,13 +28,20 @@ def judge(value: str, form: Form, role: Role, kind: Kind, singled_out: bool) -> 
         role = "equal"
     if role == "cell" and (verdict := _judge_cell(value, kind, singled_out)):
         return verdict
+    if form == "quoted_name" and _is_column_name(value):
+        return keep("structure")
     if form == "bytes":
-        return keep_if(len(value) <= 2 and kind not in _IDENTIFYING, "flag", "binary data")
+        return keep_if(len(value) <= 2 and kind not in IDENTIFYING, "flag", "binary data")
     if form == "date_part":
         return keep_if(kind not in ("birth", "opaque", "always_replace"), "business date", "date of birth")
     if form == "number":
         return _judge_number(value, role, kind, singled_out)
     return _judge_string(value, role, kind, singled_out)
+
+
+def _is_column_name(name: str) -> bool:
+    """In `buyer = "Account Owner"` the quotes are meant as they are written."""
+    return all(map(is_jargon, words_of(name))) and kind_of(Origin(name)) not in ("unknown", "opaque")
 
 
 def _judge_cell(value: str, kind: Kind, singled_out: bool) -> Verdict | None:
@@ -53,7 +59,9 @@ def _judge_cell(value: str, kind: Kind, singled_out: bool) -> Verdict | None:
 
 def _judge_string(value: str, role: Role, kind: Kind, singled_out: bool) -> Verdict:
     text = value.strip("%*_ ") if role == "pattern" else value.strip()
-    if is_structure(value) and (role in _PARAMETERS or kind in ("time", "category") or not any(map(str.isalnum, text))):
+    if is_structure(value) and (
+        role in _PARAMETERS or kind in ("time", "status", "category") or not any(map(str.isalnum, text))
+    ):
         return keep("structure")
     if role == "secret" or kind in ("secret", "always_replace"):
         return replace("policy" if kind == "always_replace" else "secret")
@@ -70,20 +78,22 @@ def _judge_string(value: str, role: Role, kind: Kind, singled_out: bool) -> Verd
 
 def _judge_words(text: str, role: Role, kind: Kind, singled_out: bool) -> Verdict:
     is_wording = role in ("label", "argument")  # said about the column, rather than looked for in it
-    if kind in _IDENTIFYING or kind == "birth":
-        is_plain = is_wording and text.islower() and all(map(is_jargon, words_of(text)))
+    if kind in IDENTIFYING or kind == "birth":
+        is_plain = is_wording and text.islower() and all(is_common(w) and not may_be_name(w) for w in words_of(text))
         is_prefix = kind == "record" and role in ("pattern", "label") and len(text.strip("-_#")) <= 3 and text.isupper()
         return keep("wording") if is_plain or is_prefix else IDENTIFIES
-    if singled_out and kind in ("sensitive", "text"):
+    if singled_out and (kind == "sensitive" or (kind == "text" and not all(map(is_jargon, words_of(text))))):
         return ABOUT_ONE_PERSON
-    if role == "unknown" or kind in ("category", "sensitive", "place", "label"):
-        return judge_category(text, "opaque" if role == "unknown" else kind)
-    return judge_category(text, "label" if is_wording or kind in ("time", "count") else kind)
+    if role == "unknown":
+        return keep_if(all(map(is_jargon, words_of(text))), "wording", "its use is not known")
+    if kind in LISTS:
+        return judge_category(text, kind)
+    return judge_category(text, "label" if is_wording or kind in ("time", *_QUANTITIES) else kind)
 
 
 def judge_time(text: str, role: Role, kind: Kind, singled_out: bool) -> Verdict | None:
     """None if the text is no date, period or time of day."""
-    if kind in _IDENTIFYING and role not in _PARAMETERS:
+    if kind in IDENTIFYING and role not in _PARAMETERS:
         return None
     if text.isdecimal() and kind not in ("time", "birth", "label", "unknown"):
         return None
@@ -117,7 +127,7 @@ def _judge_number(number: str, role: Role, kind: Kind, singled_out: bool) -> Ver
         return _judge_exact(number, size, role, kind, singled_out)
     if kind == "location":
         return keep_if(is_round(number) or size in (180, 360), "constant", "a place or a secret")
-    if role == "label" and kind in (*_IDENTIFYING, "pay"):
+    if role == "label" and kind in (*IDENTIFYING, "pay"):
         return keep_if(size <= 10, "constant", "identifies somebody")
     is_factor = role in ("argument", "label") and "." in number and (kind in _QUANTITIES or size < 10)
     is_plain = is_round(number, 2 if role in ("key", "unknown") else 3) or is_year(number)
@@ -129,7 +139,7 @@ def _judge_bound(number: str, size: float, kind: Kind, singled_out: bool) -> Ver
         return keep("threshold")
     if kind == "birth":
         return keep_if(size < 130 or is_year(number), "threshold", "date of birth")
-    if kind in _IDENTIFYING or (kind == "pay" and singled_out):
+    if kind in IDENTIFYING or (kind == "pay" and singled_out):
         return keep_if(is_round(number), "threshold", "too exact for a threshold")
     is_plain = is_round(number, 4 if kind != "opaque" else 3) or is_year(number) or (size < 10 and "." in number)
     return keep_if(is_plain or judge_time(number, "range", kind, False), "threshold", "too exact for a threshold")
@@ -139,7 +149,7 @@ def _judge_exact(number: str, size: float, role: Role, kind: Kind, singled_out: 
     """A number tested for equality is an id, unless the column says otherwise."""
     if size == 0:
         return keep("flag")
-    if kind in _IDENTIFYING:
+    if kind in IDENTIFYING:
         return IDENTIFIES
     if kind == "birth":
         return keep_if(size <= 12 and not singled_out, "threshold", "date of birth")
@@ -149,9 +159,9 @@ def _judge_exact(number: str, size: float, role: Role, kind: Kind, singled_out: 
         return ABOUT_ONE_PERSON
     if kind == "time":
         return judge_time(number, role, kind, singled_out) or keep("business date")
-    if kind == "count" or (kind in ("category", "sensitive", "place") and size < 10_000):
+    if kind == "count" or (kind in CLOSED and size < 10_000):
         return keep("category value")
     if kind in ("measure", "total", "pay_total") or (kind == "pay" and size < 130):
         return keep_if(size < 1000 or is_round(number), "threshold", "not a threshold")
-    is_small = size <= 12 or is_year(number) or (role == "row" and (size <= 100 or is_round(number, 1)))
-    return keep_if(is_small and kind in ("label", "unknown", "text"), "category value", "not a threshold")
+    is_small = size <= 12 or is_year(number) or (role == "row" and is_round(number, 1))
+    return keep_if(is_small and kind in ("product", "label", "unknown", "text"), "category value", "not a threshold")

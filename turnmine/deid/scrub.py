@@ -116,10 +116,8 @@ def _scrub_frame(frame: Frame, sql: ScrubbedSql, dialect: str) -> Frame | None:
     """Swapping the values in the frame spares a second parse, where each value has one fate and no name changed."""
     if sql.text is None:
         return None
-    if not sql.is_renamed and sql.kept.isdisjoint(sql.replaced):
-        if swapped := with_values(frame, sql.replaced) if sql.replaced else frame:
-            return swapped
-    return analyse(sql.text, dialect).frame
+    can_swap = not sql.is_renamed and sql.kept.isdisjoint(sql.replaced)
+    return (with_values(frame, sql.replaced) if can_swap else None) or analyse(sql.text, dialect).frame
 
 
 def _scrub_preview(

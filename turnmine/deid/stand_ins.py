@@ -22,9 +22,9 @@ def stand_in(pseudonyms: Pseudonyms, value: str, form: Form, kind: Kind) -> str:
         digits = hashlib.shake_256(pseudonyms.word(value).encode()).digest(len(value))
         alphabet = "01" if not value.strip("01") else "0123456789ABCDEF"
         return "".join(alphabet[digit % len(alphabet)] for digit in digits)
-    if form == "date_part" or kind in ("birth", "time") or not value.isdecimal():
-        if (moved := _moved(pseudonyms, value, form)) is not None:
-            return moved
+    may_be_date = form == "date_part" or kind in ("birth", "time") or not value.isdecimal()
+    if may_be_date and (moved := _moved(pseudonyms, value, form)):
+        return moved
     if NUMBER.fullmatch(value):
         return _number(pseudonyms, value)
     return _typed(pseudonyms, value) or pseudonyms.text(value)

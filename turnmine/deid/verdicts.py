@@ -1,10 +1,16 @@
 """The answer to whether one value may stay."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-# What a category value still lacks when the lexicon cannot settle it. `model`: Presidio finds nothing in it.
-# `use`: several people filter on it.
-Proof = Literal["model_or_use", "model", "model_and_use"]
+# What a category value still needs when the lexicon cannot settle it, from the least to the most.
+Proof = Literal[
+    "no_person",  # Presidio finds at most an organisation or a place in it, as it does in the names of products
+    "a_place",  # it finds at most a place
+    "model_or_use",  # it finds nothing; or no person, and several people filter on the value
+    "model",  # it finds nothing
+    "model_and_use",  # it finds nothing, and several people filter on the value
+]
+PROOFS: tuple[Proof, ...] = get_args(Proof)
 
 
 class Verdict(NamedTuple):
@@ -14,7 +20,7 @@ class Verdict(NamedTuple):
 
     @property
     def strictness(self) -> int:
-        return ("keep", "model_or_use", "model", "model_and_use", "replace").index(self.proof or self.action)
+        return ("keep", *PROOFS, "replace").index(self.proof or self.action)
 
 
 def keep(reason: str) -> Verdict:

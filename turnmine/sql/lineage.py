@@ -28,11 +28,12 @@ _DATE_PARTS = (
     *(exp.Extract, exp.Year, exp.Quarter, exp.Month, exp.Week, exp.WeekOfYear, exp.Day, exp.Hour),
     *(exp.DayOfWeek, exp.DayOfWeekIso, exp.DayOfMonth, exp.DayOfYear, exp.Dayname, exp.Monthname),
     *(exp.DateDiff, exp.DatetimeDiff, exp.TimestampDiff, exp.MonthsBetween),
+    *(exp.DateTrunc, exp.DatetimeTrunc, exp.TimestampTrunc),
 )
 _TODAY = (exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentDatetime, exp.CurrentTime)
 LOOKUPS = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar, exp.GetExtract)
 LITERALS = (exp.Literal, exp.RawString, exp.ByteString, exp.National, exp.UnicodeString, exp.HexString, exp.BitString)
-_INERT = (exp.Null, exp.DataType, exp.Var, exp.Identifier, exp.JSONPath, exp.Interval)
+_INERT = (exp.Null, exp.DataType, exp.Var, exp.Identifier, exp.JSONPath, exp.Interval, exp.WeekStart)
 
 _COUNTED: Origins = (Origin(via="count"),)
 _CONSTANT: Origins = (Origin(via="constant"),)
@@ -41,8 +42,8 @@ _CONSTANT: Origins = (Origin(via="constant"),)
 class Lineage:
     """Answers for one statement, each worked out once."""
 
-    def __init__(self, ctes: Iterable[exp.CTE]) -> None:
-        self._ctes: dict[str, list[exp.CTE]] = {}
+    def __init__(self, ctes: Iterable[exp.Expr]) -> None:
+        self._ctes: dict[str, list[exp.Expr]] = {}
         for cte in ctes:
             self._ctes.setdefault(cte.alias.lower(), []).append(cte)
         self._origins: dict[int, Origins] = {}
@@ -80,7 +81,7 @@ class Lineage:
             return _CONSTANT
         if isinstance(node, _INERT):
             return ()
-        if isinstance(node, _COUNTS):
+        if isinstance(node, _COUNTS) or _is_bucket(node):
             return _COUNTED
         if isinstance(node, _TODAY):
             return (Origin("date"),)
@@ -220,6 +221,11 @@ def column_of(tables: Origins, name: str) -> Origins:
     if any(origin.column != "*" for origin in tables):
         return Origin(name), *UNKNOWN
     return (Origin(name, tables[0].table if len(tables) == 1 else ""),)
+
+
+def _is_bucket(node: exp.Expr) -> bool:
+    """`user_id % 10` takes a sample, while `card % 10000` gives a card's last digits."""
+    return isinstance(node, exp.Mod) and node.expression.is_int and int(node.expression.to_py()) <= 100
 
 
 def _relations(select: exp.Select) -> Iterator[exp.Expr]:

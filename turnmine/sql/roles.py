@@ -71,8 +71,9 @@ def _equality(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | N
 def _subject(test: exp.Expr, node: exp.Expr, lineage: Lineage) -> Origins:
     """What the other side of a test comes from."""
     if isinstance(test, exp.In | exp.Between) and node is not test.this:
-        return lineage.origins(test.this)
-    return tuple(origin for side in test.iter_expressions() if side is not node for origin in lineage.origins(side))
+        return lineage.origins(test.this) or UNKNOWN
+    sides = (side for side in test.iter_expressions() if side is not node)
+    return tuple(origin for side in sides for origin in lineage.origins(side)) or UNKNOWN
 
 
 def _regex(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | None:
@@ -83,8 +84,7 @@ def _tuple(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | None
     """A cell of VALUES, or one side of `(a, b) IN ((1, 2))`, goes with the column in its position."""
     above, position = parent.parent, node.index or 0
     if isinstance(above, exp.Values):
-        tested = above.find_ancestor(exp.In, exp.From, exp.Join)
-        if isinstance(tested, exp.In):
+        if tested := above.find_ancestor(exp.In):
             return "equal", lineage.origins(tested.this)
         return "row", _named(above, position, "")
     if isinstance(above, exp.In | exp.EQ) and isinstance(left := above.this, exp.Tuple) and left is not parent:

@@ -5,6 +5,7 @@ rewrites formats, paths and intervals, and drops their offsets) is still a span,
 """
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
@@ -14,8 +15,9 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from turnmine.core.spans import Form, NameKind, Origin, Output, Role, Span, Spans
 from turnmine.sql.lineage import LITERALS, Lineage
+from turnmine.sql.names import Nodes, pivoted_values, sort_names, values_written_as_names
 from turnmine.sql.parse import Parsed, get_dialect
-from turnmine.sql.roles import EQUALITIES, PATTERNS, Context, context_of
+from turnmine.sql.roles import Context, context_of
 
 _STRINGS = ("STRING", "RAW_STRING", "NATIONAL_STRING", "BYTE_STRING", "HEREDOC_STRING", "UNICODE_STRING")
 FORMS: dict[TokenType, Form] = {
@@ -26,8 +28,7 @@ FORMS: dict[TokenType, Form] = {
 }
 NAME_TOKENS = frozenset({TokenType.VAR, TokenType.IDENTIFIER, TokenType.STAGE_PATH})
 _COMMENT_MARK = re.compile(r"--|/[*/]|#")
-_COLUMN_LIKE = re.compile(r"[A-Za-z0-9]*_\w+|id|ID|\w+[a-z](Id|ID)")
-_KINDS_BY_RANK: tuple[NameKind, ...] = ("other", "key", "column", "table", "schema", "alias")
+_FROM_PARTS = (exp.DateFromParts, exp.TimestampFromParts)
 _TOKEN_TESTS: dict[TokenType, Role] = {
     **dict.fromkeys((TokenType.EQ, TokenType.NEQ), "equal"),
     **dict.fromkeys((TokenType.GT, TokenType.GTE, TokenType.LT, TokenType.LTE), "range"),
@@ -54,16 +55,15 @@ def spans_of(parsed: Parsed) -> Spans:
         survey = _survey(parsed)
     except RecursionError:
         survey = _Survey()
-    values, names = [], survey.names
-    functions = _builtin_functions(parsed.dialect)
-    for index, token in enumerate(parsed.tokens):
-        if token.token_type in FORMS or token.start in survey.placed:
-            if span := _span(parsed, index, survey):
-                values.append(span)
-        elif token.token_type in NAME_TOKENS and token.text not in names and token.text.upper() not in functions:
-            for part in token.text.split("."):  # BigQuery quotes a whole path as one token
+    tokens, names, placed = parsed.tokens, survey.names, survey.placed
+    literals = [index for index, token in enumerate(tokens) if token.token_type in FORMS or token.start in placed]
+    values = [span for index in literals if (span := _span(parsed, index, survey))]
+    words = {token.text for token in tokens if token.token_type in NAME_TOKENS and token.start not in placed}
+    for word in sorted(words.difference(names)):
+        if word.upper() not in _builtin_functions(parsed.dialect):
+            for part in word.split("."):  # BigQuery quotes a whole path as one token
                 names.setdefault(part, "other" if parsed.trees else "unknown")
-    complete = parsed.problem is None or not _has_stray_quote(parsed.tokens)
+    complete = not _has_command(parsed) and (parsed.problem is None or not _has_stray_quote(parsed.tokens))
     comments = find_comments(parsed.text, parsed.tokens)
     return Spans(tuple(values), comments, names, survey.schemas, survey.outputs, complete)
 
@@ -84,77 +84,36 @@ def find_comments(text: str, tokens: list[Token]) -> tuple[tuple[int, int], ...]
 
 
 def _survey(parsed: Parsed) -> _Survey:
-    survey = _Survey()
-    literals, identifiers, ctes = [], [], []
+    nodes: Nodes = defaultdict(list)
     for tree in parsed.trees:
-        for node in tree.walk():
-            if type(node) is exp.Identifier:
-                identifiers.append(node)
-            elif isinstance(node, LITERALS):
-                literals.append(node)
-            elif type(node) is exp.Table and node.db:
-                survey.schemas[node.name] = node.db
-            elif type(node) is exp.CTE:
-                ctes.append(node)
-            elif type(node) is exp.JSONPathKey:
-                survey.names.setdefault(node.name, "key")
-            elif type(node) is exp.Anonymous:
-                survey.names.setdefault(node.name, "other")
-    lineage = Lineage(ctes)
-    for literal in literals:
-        context = context_of(literal, lineage)
-        if context[0] == "name":
-            *schemas, table = literal.name.split(".")
-            survey.names |= dict.fromkeys(schemas, "schema") | {table: "table"}
-        if (start := literal.meta_get("start")) is not None:
-            survey.placed[start] = ("date_part" if _is_date_part(literal) else None, context)
-        elif survey.unplaced.setdefault(literal.name, context) != context:
-            survey.unplaced[literal.name] = ("unknown", ())
-    _sort_identifiers(parsed, identifiers, survey, lineage)
+        for node in tree.bfs():
+            nodes[type(node)].append(node)
+    lineage = Lineage(nodes[exp.CTE])
+    quoted, pivoted = values_written_as_names(nodes, parsed), pivoted_values(nodes)
+    survey = _Survey(
+        names=sort_names(nodes, quoted), schemas={t.name: t.text("db") for t in nodes[exp.Table] if t.text("db")}
+    )
+    survey.names |= {column.name: "alias" for column in pivoted}
+    for column in (*quoted, *pivoted):
+        if (start := column.this.meta_get("start")) is not None:
+            survey.placed[start] = "quoted_name", context_of(column, lineage)
+    for literal_type in LITERALS:
+        for literal in nodes.get(literal_type, ()):
+            _place(literal, context_of(literal, lineage), survey)
     if parsed.trees and isinstance(parsed.trees[-1], exp.Query):
         survey.outputs = lineage.outputs(parsed.trees[-1])
     return survey
 
 
-def _is_date_part(literal: exp.Expr) -> bool:
-    return isinstance(literal.parent, exp.DateFromParts | exp.TimestampFromParts) and literal.is_number
-
-
-def _sort_identifiers(parsed: Parsed, identifiers: list[exp.Identifier], survey: _Survey, lineage: Lineage) -> None:
-    names, suspects = survey.names, []
-    for identifier in identifiers:
-        if identifier.args.get("quoted") and _stands_for_value(identifier, parsed):
-            suspects.append(identifier)
-            continue
-        text, kind = identifier.this, _kind_of(identifier)
-        known = names.setdefault(text, kind)
-        if known != kind and _KINDS_BY_RANK.index(kind) > _KINDS_BY_RANK.index(known):
-            names[text] = kind
-    for suspect in suspects:
-        if suspect.this not in names and suspect.parent:
-            survey.placed[suspect.meta["start"]] = ("quoted_name", context_of(suspect.parent, lineage))
-
-
-def _kind_of(identifier: exp.Identifier) -> NameKind:
-    parent, position = identifier.parent, identifier.arg_key
-    if type(parent) is exp.Column:
-        return "column" if position in ("this", "table") else "schema"
-    if type(parent) is exp.Table:
-        return "table" if position == "this" else "schema"
-    if type(parent) is exp.Alias:
-        return "column" if parent.this.output_name == identifier.this else "alias"
-    if type(parent) is exp.TableAlias:
-        return "table" if parent.parent and parent.parent.name == identifier.this else "alias"
-    return "alias" if isinstance(parent, exp.PivotAlias | exp.Aliases | exp.Window) else "column"
-
-
-def _stands_for_value(identifier: exp.Identifier, parsed: Parsed) -> bool:
-    """People write `name = "Ada"` for `name = 'Ada'`. SQLite takes it so; the others log a failure."""
-    column, start = identifier.parent, identifier.meta_get("start")
-    if type(column) is not exp.Column or column.table or start is None or parsed.text[start] != '"':
-        return False
-    is_tested = isinstance(column.parent, (*EQUALITIES, *PATTERNS, exp.In)) and column.arg_key != "this"
-    return is_tested and (parsed.dialect == "sqlite" or not _COLUMN_LIKE.fullmatch(identifier.this))
+def _place(literal: exp.Expr, context: Context, survey: _Survey) -> None:
+    if context[0] == "name":
+        *schemas, table = literal.name.split(".")
+        survey.names |= dict.fromkeys(schemas, "schema") | {table: "table"}
+    if (start := literal.meta_get("start")) is not None:
+        is_date_part = isinstance(literal.parent, _FROM_PARTS) and literal.is_number
+        survey.placed[start] = "date_part" if is_date_part else None, context
+    elif survey.unplaced.setdefault(literal.name, context) != context:
+        survey.unplaced[literal.name] = "unknown", ()
 
 
 def _span(parsed: Parsed, index: int, survey: _Survey) -> Span | None:
@@ -202,6 +161,14 @@ def _context_from_tokens(before: list[Token]) -> Context:
     if len(before) == 2 and before[0].token_type in NAME_TOKENS and (role := _TOKEN_TESTS.get(before[1].token_type)):
         return role, (Origin(before[0].text),)
     return "unknown", ()
+
+
+def _has_command(parsed: Parsed) -> bool:
+    """After a word such as EXECUTE, sqlglot takes all the rest of a statement as one token, or as plain text."""
+    if parsed.trees:
+        return any(isinstance(tree, exp.Command) for tree in parsed.trees)
+    commands = get_dialect(parsed.dialect).tokenizer_class.COMMANDS
+    return any(a.token_type in commands and b.token_type is TokenType.STRING for a, b in pairwise(parsed.tokens))
 
 
 def _has_stray_quote(tokens: list[Token]) -> bool:

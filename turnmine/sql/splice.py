@@ -13,7 +13,7 @@ from turnmine.sql.spans import FORMS
 
 Edit = tuple[int, int, str]  # start, end, and the text to put there
 
-_OPENING = re.compile(r"""\$\w*\$|[A-Za-z&]{0,2}(?:'''(?=.*'''$)|\"\"\"(?=.*\"\"\"$)|['"])|0[xXbB]|""", re.DOTALL)
+_OPENING = re.compile(r"""\$\w*\$|[A-Za-z&]{0,2}(?:'''(?=.*'''$)|\"\"\"(?=.*\"\"\"$)|['"])|0[xXbB]|[\[`]|""", re.DOTALL)
 
 
 def splice(sql: str, edits: Iterable[Edit]) -> str:
@@ -27,7 +27,7 @@ def splice(sql: str, edits: Iterable[Edit]) -> str:
 def value_edit(sql: str, span: Span, value: str, dialect: str) -> Edit:
     """Give a literal another value, in the same kind of quotes wherever it needs no escapes."""
     opening = match[0] if (match := _OPENING.match(sql[span.start : span.end])) else ""
-    closing = opening if opening.startswith("$") else re.sub(r"""[^'"]""", "", opening)
+    closing = opening if opening.startswith("$") else re.sub(r"""[^'"`\]]""", "", opening.replace("[", "]"))
     is_raw = opening.startswith(("$", "r", "R"))
     if closing and (closing in value or (not is_raw and re.search(r"[\\\n\r]", value))):
         return span.start, span.end, exp.Literal.string(value).sql(dialect)

@@ -1,0 +1,61 @@
+"""Sorts a statement's names into schemas, tables, columns and aliases, and finds those that are really values."""
+
+import re
+from collections import defaultdict
+
+from sqlglot import exp
+
+from turnmine.core.spans import NameKind
+from turnmine.sql.parse import Parsed
+from turnmine.sql.roles import EQUALITIES, PATTERNS
+
+Nodes = defaultdict[type, list[exp.Expr]]  # all the nodes of a statement, by their class
+
+_TESTS = (*EQUALITIES, *PATTERNS, exp.In)
+_COLUMN_LIKE = re.compile(r"[A-Za-z0-9]*_\w+|id|ID|\w+[a-z](Id|ID)")
+
+
+def sort_names(nodes: Nodes, values: list[exp.Expr]) -> dict[str, NameKind]:
+    """A name with several uses gets the last of those below: whoever selects an alias reads no stored column."""
+    names: dict[str, NameKind] = {node.name: "other" for node in nodes[exp.Anonymous]}
+    names |= {node.name: "key" for node in nodes[exp.JSONPathKey]}
+    skipped = {id(column.this) for column in values}
+    names |= {node.args["this"]: "column" for node in nodes[exp.Identifier] if id(node) not in skipped}
+    for table in nodes[exp.Table]:
+        names |= {name: "schema" for name in (table.db, table.catalog) if name}
+        names[table.name] = "table"
+    stored = {table.name for table in nodes[exp.Table] if table.db or table.alias == table.name}
+    for alias in nodes[exp.TableAlias]:
+        names |= {part.name: "alias" for part in (alias.this, *alias.columns) if part and part.name not in stored}
+    for alias in (*nodes[exp.Alias], *nodes[exp.PivotAlias]):
+        column = alias.find(exp.Column)
+        if not column or column.name != alias.alias:  # SUM(amount) AS amount
+            names[alias.alias] = "alias"
+    names.pop("", None)
+    return names
+
+
+def values_written_as_names(nodes: Nodes, parsed: Parsed) -> list[exp.Expr]:
+    """People write `name = "Ada"` for `name = 'Ada'`. SQLite takes it so; the others log a failure."""
+    if '"' not in parsed.text:
+        return []
+    tested = [c for c in nodes[exp.Column] if c.arg_key != "this" and isinstance(c.parent, _TESTS)]
+    suspects = [column for column in tested if _may_be_value(column, parsed)]
+    if not suspects:
+        return []
+    among = {id(column.this) for column in suspects}
+    elsewhere = {node.name for node in nodes[exp.Identifier] if id(node) not in among}
+    return [column for column in suspects if column.name not in elsewhere]
+
+
+def pivoted_values(nodes: Nodes) -> list[exp.Expr]:
+    """T-SQL's `PIVOT (... FOR rep IN ([Ada], [Bo]))` lists values, which then are the names of columns."""
+    lists = (field for pivot in nodes[exp.Pivot] if not pivot.args.get("unpivot") for field in pivot.fields)
+    return [item for field in lists for item in field.expressions if isinstance(item, exp.Column)]
+
+
+def _may_be_value(column: exp.Expr, parsed: Parsed) -> bool:
+    start = column.this.meta_get("start")
+    if column.text("table") or start is None or parsed.text[start] != '"':
+        return False
+    return parsed.dialect == "sqlite" or not _COLUMN_LIKE.fullmatch(column.name)
