@@ -24,6 +24,7 @@ from turnmine.deid.words import LEXICON, fold, words_of
 SMALLEST_SIZE, COMMON_SIZE, RARE_SIZE, LARGEST_SIZE = 10, 20, 50, 60
 # Ranks in the census.
 USUAL_GIVEN, USUAL_SURNAME, LAST_SURNAME = 1000, 5000, 30_000
+LONGEST_ABBREVIATION = 5  # among the rarest surnames, the short ones are more often met as abbreviations
 # A place in the model's vocabulary, which is in order of frequency.
 FREQUENT, UNSEEN = 9000, 50_000
 # Inhabitants. A question about a city is not about anybody, but one about a village may be.
@@ -114,7 +115,7 @@ def main(folder: Path) -> None:
     lexicon = {
         "common": {word for word in ordinary if sizes[word] <= COMMON_SIZE or word in vocabulary},
         "rare": {word for word in ordinary & seldom if sizes[word] >= RARE_SIZE},
-        "names": personal - ordinary,
+        "names": (personal | {name for name in surnames if len(name) > LONGEST_ABBREVIATION}) - ordinary,
         "given": usual_given | (given.keys() & (mostly_capital | seldom)) | (mostly_capital & seldom & personal),
         "surnames": usual - usual_given,
         "unusual_surnames": {word for word in personal & ordinary if sizes[word] > SMALLEST_SIZE} - usual,

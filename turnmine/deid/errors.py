@@ -17,31 +17,40 @@ LOOK_BACK = 60  # characters
 
 # An apostrophe inside a word neither opens nor closes. A quote may be left open where the message was cut short.
 _QUOTED = re.compile(
-    r"""(?<!\w)[Nb]?'((?:''|\w'(?=\w)|[^'])*+)(?:'|\Z)|"((?:""|[^"])*+)(?:"|\Z)|`([^`]*+)(?:`|\Z)"""
-    r"|[“«‘]([^”»’]*+)(?:[”»’]|\Z)"
+    r"""(?<!\w)[Nb]?'((?:''|\w'(?=\w)|[^'])*+)(?:'|\Z)
+    | "((?:""|[^"])*+)(?:"|\Z)
+    | `([^`]*+)(?:`|\Z)
+    | [“«‘]([^”»’]*+)(?:[”»’]|\Z)""",
+    re.VERBOSE,
 )
 # The statement itself, or a whole record. A piece of SQL may start inside a string or a comment, so none is kept.
 _DUMPED = re.compile(
-    r"(?:^ {0,8}LINE \d+: |^ {0,8}(?:QUERY|STATEMENT|SQL|Original Line|Raw line): {0,8}|== SQL[^=\n]{0,40}==\s{0,8}"
-    r"|\bJSON data, line \d+: )(.++)|(?:\[SQL: |\[parameters: |\bRow Values: |\bIn scope )((?s:.)++)"
-    r"|\bto use near '((?s:.){1,1000})' at line \d",
-    re.MULTILINE,
+    r"(?:^ {0,8}LINE \d+|\bJSON data, line \d+): ([^\n]++)"  # PostgreSQL and DuckDB
+    r"|\bto use near '(.{1,1000})' at line \d"  # MySQL
+    r"|(?:^ {0,8}(?:QUERY|STATEMENT|Original Line):|== SQL[^=\n]{0,40}==|\[SQL:|\bRow Values:|\bIn scope"
+    r"|\b[Ww]hile processing(?: query)?:?)\s{1,8}(.++)",  # Spark, SQLAlchemy, Snowflake, ClickHouse: all the rest
+    re.MULTILINE | re.DOTALL,
 )
+# "Key (a, b)=(1, x)", "Failing row contains (1, x)". A cell may hold line breaks.
 _ROW = re.compile(
-    r"(?:\)=|\b(?:contains|values?(?: is)?|row|record|key|entry|tuple):? ?)[(\[{](?![^()]{1,200}\)=)(.++)", re.I
+    r"(?i:\)=|\b(?:contains|values?(?: is)?|row|record|key|entry|tuple):? ?)[(\[{](?![^()]{1,200}\)=)"
+    r"((?:.|\n(?![A-Z]{4,9}[: ]))++)"
 )
 _CELL = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
+# "Bad double value: x"
 _AFTER_VALUE_WORD = re.compile(
     r"\b(?:values?|input|string|literal|text|data|number|integer|int\d*|float\d*|double|decimal|numeric|bool(?:ean)?|"
     r"date|time|timestamp|datetime|format|uuid|key|got|(?<!not )found|received|saw|token|user|role|parse|cast|convert)"
     r"(?: ?\(\d{1,3}(?:, ?\d{1,3})?\))?(?:: | = )(?![ '\"`])([^;\n]++)",
     re.IGNORECASE,
 )
+# "Cannot cast x to INT"
 _INSIDE_SENTENCE = re.compile(
     r"\b(?:cast|convert|converting|parse|coerce)(?: the)?(?: value| string| literal)? (?!['\"`])"
     r"([^'\"`\n]{1,200}?) (?:to|as|into) ",
     re.IGNORECASE,
 )
+# Where the template goes on after unquoted data.
 _TAIL = re.compile(
     r"(?: at \[\d+:\d+\]| \(?(?:at|on) line \d+.*|[)\]}]{0,3}(?: already exists| is (?:not|still) .*| to [A-Z]+)?\.?)$"
 )
@@ -103,9 +112,8 @@ def _is_object(quoted: str, before: str, context: Context) -> bool:
         return True
     if not _BEFORE_OBJECT.search(before) or re.search(r"[\s'\"]", quoted):
         return False
-    return all(
-        word in context.vocabulary or is_ordinary(word) or is_typo(word) or len(word) < 5 for word in words
-    ) and (len(words) > 1 or not may_be_name(quoted))
+    is_plain = all(word in context.vocabulary or is_ordinary(word) or is_typo(word) or len(word) < 5 for word in words)
+    return is_plain and not may_be_name(quoted)
 
 
 def _unquoted(text: str, context: Context) -> Iterator[Replacement]:

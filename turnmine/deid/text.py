@@ -18,7 +18,7 @@ from turnmine.deid.numbers import is_telephone_number, judge_dates, private_numb
 from turnmine.deid.pseudonyms import in_case_of, is_pseudonym
 from turnmine.deid.roster import mentions
 from turnmine.deid.tokens import names_nobody, suspect_tokens, tokens_of
-from turnmine.deid.words import Word, is_given_name, is_ordinary, may_be_name, split_words, words_of
+from turnmine.deid.words import Word, is_given_name, is_jargon, is_ordinary, may_be_name, split_words, words_of
 
 REFERENCE, KNOWN_NAME = "REPLACED_VALUE", "KNOWN_NAME"
 
@@ -62,10 +62,8 @@ def _claimed(judged: bytearray, replacements: Iterable[Replacement]) -> list[Rep
 def _references(text: str, context: Context) -> Iterator[Replacement]:
     for words, published in context.references(text):
         start, end = words[0].start, words[-1].end
-        raw = text[start:end]
-        yield Replacement(
-            start, end, REFERENCE, raw, in_case_of(raw, published) if is_pseudonym(published) else published
-        )
+        written = in_case_of(text[start:end], published) if is_pseudonym(published) else published
+        yield Replacement(start, end, REFERENCE, text[start:end], written)
 
 
 def _matches(text: str, findings: Sequence[Finding], context: Context) -> Iterator[Replacement]:
@@ -74,6 +72,8 @@ def _matches(text: str, findings: Sequence[Finding], context: Context) -> Iterat
         raw = text[finding.start : finding.end]
         if finding.kind in NAMES or " ".join(words_of(raw)) in context.kept_phrases:
             continue
+        if finding.kind in ("HANDLE", "COMPANY") and all(map(is_jargon, words_of(raw))):
+            continue  # "@startDate", "revenue inc refunds"
         published = context.pseudonyms.text(raw)
         if finding.kind == "PHONE_NUMBER":
             if not is_telephone_number(raw):
@@ -97,13 +97,13 @@ def _joined(text: str, replacements: Sequence[Replacement], context: Context) ->
 def _union(text: str, group: Sequence[Replacement], context: Context) -> Replacement:
     start, end = group[0].start, max(each.end for each in group)
     raw = text[start:end]
-    changed = [each for each in group if each.published != each.raw] or group
-    # A reference lends its pseudonym to a street or a firm around it. An e-mail address has its own.
-    best = max(
-        changed, key=lambda each: (each.kind == REFERENCE and "@" not in raw, len(each.raw), each.kind == REFERENCE)
-    )
-    published = best.published if best.kind == REFERENCE or best.raw == raw else context.pseudonyms.text(raw)
-    return Replacement(start, end, best.kind, raw, published)
+    # "Quill Ltd" is the 'Quill' of the query, but an e-mail address with Quill in it is a value of its own.
+    is_name = all(each.kind in (REFERENCE, "ADDRESS", "COMPANY") for each in group)
+    references = [each for each in group if each.kind == REFERENCE and (is_name or each.raw == raw)]
+    wholes = [each for each in group if each.raw == raw and (each.published != raw or len(group) == 1)]
+    if chosen := references or wholes:
+        return Replacement(start, end, chosen[0].kind, raw, chosen[0].published)
+    return Replacement(start, end, group[0].kind, raw, context.pseudonyms.text(raw))
 
 
 def _names(text: str, findings: Sequence[Finding], context: Context, judged: bytearray) -> Iterator[Replacement]:
@@ -145,9 +145,9 @@ def _is_shown(token: Word, context: Context) -> bool:
     """Whether the published queries show this word in any case."""
     if token.text.istitle() and is_given_name(token.text) and may_be_name(token.text):
         return token.folded in context.kept_words  # a column called `mark` does not clear 'Mark'
-    return token.folded in context.vocabulary or all(
-        word in context.vocabulary or (is_ordinary(word) and "_" in token.text) for word in words_of(token.text)
-    )
+    words = words_of(token.text)
+    others = [word for word in words if word not in context.vocabulary]
+    return token.folded in context.vocabulary or (len(others) < len(words) and all(map(is_jargon, others)))
 
 
 def _is_published_pseudonym(token: Word, context: Context) -> bool:
