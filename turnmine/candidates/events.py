@@ -11,6 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 import msgspec
+from filelock import FileLock
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -118,6 +119,11 @@ def index_file(workspace: Workspace) -> Path:
     return workspace.root / "reviews" / "index.sqlite"
 
 
+def index_lock(workspace: Workspace) -> FileLock:
+    """Nobody has the index open without it."""
+    return FileLock(index_file(workspace).with_suffix(".lock"))
+
+
 def append(workspace: Workspace, event: Event) -> None:
     """The event is on disk when this returns."""
     with _log(workspace) as log:
@@ -166,9 +172,8 @@ def erase(workspace: Workspace, turn_ids: Collection[str], matches: Callable[[st
             log.execute("PRAGMA secure_delete = ON")
             log.executemany("UPDATE events SET body = ? WHERE id = ?", changed)
     if index_file(workspace).exists():
-        # Copying an empty database over the index respects the locks of a running app, as deleting it would not.
-        with closing(sqlite3.connect(":memory:")) as empty, closing(sqlite3.connect(index_file(workspace))) as index:
-            empty.backup(index)
+        with index_lock(workspace):
+            index_file(workspace).unlink(missing_ok=True)
     return len(changed)
 
 

@@ -2,17 +2,18 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from turnmine.candidates import events as log
+from turnmine.candidates.edits import fold_edits
 from turnmine.candidates.events import Event
 from turnmine.candidates.published import publication, published_suppliers, read_published
 from turnmine.candidates.quotes import masked
 from turnmine.candidates.regrouping import Member, members_of, regroup
-from turnmine.core.candidate import Candidate, ReviewStatus, SessionLabel, Turn
+from turnmine.core.candidate import Candidate, ReviewStatus, SessionLabel
 from turnmine.core.hashing import digest
 from turnmine.core.schema import Glossary
 from turnmine.core.workspace import Workspace
@@ -25,8 +26,9 @@ class Reviewed:
     events: list[Event]  # all that touch them
     changed: frozenset[str]  # the turns that a run has changed under a review
     texts: dict[int, str]  # by event, what was typed, less any word that has since been replaced
-    held_back: dict[tuple[str, str], str]  # by turn id and field, edits that lost such a word and so do not apply
+    held_back: dict[str, dict[str, str]]  # by turn id and field, edits that lost such a word and so do not apply
     typed: tuple[str, ...]  # the reviewers' text that is in the candidate
+    goal_turn: int
 
     @property
     def turn_ids(self) -> tuple[str, ...]:
@@ -113,36 +115,34 @@ def _touches(event: Event, group: list[Member]) -> bool:
     return any(member.id in event.turn_ids for member in group)
 
 
-def _review(group: list[Member], events: list[Event], mined: Sequence[Candidate], glossary: Glossary | None) -> Reviewed:
-    from turnmine.candidates.relinking import Edit, rebuild  # it brings in the SQL parser
+def _review(
+    group: list[Member], events: list[Event], mined: Sequence[Candidate], glossary: Glossary | None
+) -> Reviewed:
+    from turnmine.candidates.relinking import rebuild  # it brings in the SQL parser
 
     live = log.in_force(events)
     texts = _typed_texts(events, mined, group[0].source.pii_treatment)
-    edits = {member.id: Edit() for member in group}
-    held_back: dict[tuple[str, str], str] = {}
-    for event in live:
-        edit, action = edits.get(event.turn_ids[0], Edit()), event.action
-        if isinstance(action, log.Drop):
-            edit.dropped = action.dropped
-        elif isinstance(action, log.Relabel):
-            edit.label = action
-        elif isinstance(action, log.Write) and texts[event.id] == action.typed.text:
-            edit.texts[action.field] = action.typed.text
-            held_back.pop((event.turn_ids[0], action.field), None)
-        elif isinstance(action, log.Write):
-            edit.texts.pop(action.field, None)
-            held_back[event.turn_ids[0], action.field] = texts[event.id]
-
+    edits = fold_edits(group, live, texts)
+    held_back = {turn_id: edit.held_back for turn_id, edit in edits.items() if edit.held_back}
     candidate = rebuild(group, edits, glossary)
     typed = [text for turn in candidate.turns for text in edits[turn.turn_id].texts.values()]
-    if label := _reviewers_label(live, texts, candidate.turns):
+    goal_turn = candidate.turns[-1]
+    if goal := _reviewers_goal(live):
+        event_id, action = goal
+        goal_turn = next((turn for turn in candidate.turns if turn.turn_id == action.reached_at), goal_turn)
+        steps = sum(turn.thread == goal_turn.thread for turn in candidate.turns[: goal_turn.turn])
+        label = SessionLabel(action.reached, steps if action.reached else None, texts[event_id] or None, "reviewer")
         candidate = replace(candidate, session_label=label)
-        typed.append(label.abandonment_reason or "")
-    status, changed = _status(candidate, group, live, {turn_id for turn_id, _ in held_back})
+        typed.append(texts[event_id])
+    status, changed = _status(candidate, group, live, set(held_back))
+    if status != "withdrawn" and all(edit.dropped for edit in edits.values()):
+        status = "rejected"  # a run has taken away the turns that were kept
     annotated = status == "accepted" and candidate.provenance == "bi_log"
     provenance = "annotated_bi_session" if annotated else candidate.provenance
     candidate = replace(candidate, review_status=status, provenance=provenance)
-    return Reviewed(candidate, group, events, frozenset(changed), texts, held_back, tuple(filter(None, typed)))
+    return Reviewed(
+        candidate, group, events, frozenset(changed), texts, held_back, tuple(filter(None, typed)), goal_turn.turn
+    )
 
 
 def _typed_texts(events: Iterable[Event], mined: Sequence[Candidate], policy: str) -> dict[int, str]:
@@ -156,14 +156,13 @@ def _typed_texts(events: Iterable[Event], mined: Sequence[Candidate], policy: st
     return texts
 
 
-def _reviewers_label(live: list[Event], texts: Mapping[int, str], turns: Sequence[Turn]) -> SessionLabel | None:
-    """The latest label, unless it was given to a session that a split or a merge has since made into another."""
+def _reviewers_goal(live: list[Event]) -> tuple[int, log.Goal] | None:
+    """The latest one, unless it was set for a session that a split or a merge has since made into another."""
     for event in reversed(live):
         if isinstance(event.action, log.Split | log.Merge):
             break
-        if isinstance(goal := event.action, log.Goal):
-            number = next((turn.turn for turn in turns if turn.turn_id == goal.reached_at), None)
-            return SessionLabel(goal.reached, number, texts[event.id] or None, "reviewer")
+        if isinstance(event.action, log.Goal):
+            return event.id, event.action
     return None
 
 

@@ -1,0 +1,34 @@
+import pytest
+from fastapi.testclient import TestClient
+
+from turnmine.review.access import Access
+from turnmine.review.app import create_app
+from turnmine.review.desk import Desk
+
+
+class Api(TestClient):
+    def view(self, session_id):
+        return self.get(f"/api/sessions/{session_id}").raise_for_status().json()
+
+    def attempt(self, session_id, kind, /, by="ana", version=None, **edit):
+        body = {"version": version or self.view(session_id)["version"], "edit": {"kind": kind, **edit}}
+        return self.post(f"/api/sessions/{session_id}/edits", json=body, headers={"X-Reviewer": by})
+
+    def edit(self, session_id, kind, /, **edit):
+        response = self.attempt(session_id, kind, **edit)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def queue(self, **filters):
+        return [entry["session_id"] for entry in self.get("/api/queue", params=filters).raise_for_status().json()]
+
+
+@pytest.fixture
+def desk(workspace):
+    return Desk(workspace, lease_minutes=15)
+
+
+@pytest.fixture
+def api(workspace, desk):
+    with Api(create_app(desk, Access(workspace, "ana")), base_url="http://localhost:8765") as client:
+        yield client

@@ -1,0 +1,19 @@
+"""`turnmine review` as a process of its own, on a free loopback port."""
+
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+
+@contextmanager
+def running(workspace):
+    """Yields the address. The server is killed at the end, with no chance to save anything."""
+    command = [sys.executable, "-m", "turnmine", "review", "--port", "0", "--reviewer", "ana"]
+    with subprocess.Popen([*command, "--workspace", workspace.root], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            line = server.stderr.readline()
+            assert line.startswith("Reviewing at"), line + server.stderr.read()
+            yield re.search(r"http://\S+", line)[0]
+        finally:
+            server.kill()

@@ -1,0 +1,77 @@
+import re
+
+import pytest
+from click.testing import CliRunner
+from fastapi.testclient import TestClient
+
+from tests.review.sessions import publish, sales
+from turnmine.cli.review import review
+from turnmine.review.access import Access, issue_token, revoke_token
+from turnmine.review.app import create_app
+
+
+@pytest.fixture(autouse=True)
+def published(workspace):
+    publish(workspace, [sales()])
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "[::1]:8765"}, 200),
+        ({"Origin": "http://localhost:8765"}, 200),
+        ({"Sec-Fetch-Site": "same-origin"}, 200),
+        ({"Host": "rebound.example:8765"}, 403),
+        ({"Host": "localhost.example"}, 403),
+        ({"Origin": "http://localhost:3000"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "same-site"}, 403),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, 403),
+    ],
+)
+def test_other_sites_and_foreign_hosts_are_refused(api, headers, status):
+    assert api.post("/api/next", headers=headers).status_code == status
+
+
+def test_a_link_from_elsewhere_opens_a_page_and_changes_nothing(api):
+    followed = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
+    assert api.get("/sessions/s-a1", headers=followed).status_code == 200
+    assert api.view("s-a1")["held_by"] is None
+
+
+def test_a_huge_body_is_refused(api):
+    assert api.attempt("s-a1", "gold_sql", turn_id="t-a1", text="x" * 2_000_000).status_code == 413
+
+
+def test_only_the_apps_own_files_are_served(workspace, api):
+    for path in ("/private/key.fingerprint", "/static/..%2fapp.py", f"/static/{workspace.private}/key.fingerprint"):
+        assert api.get(path).status_code == 404
+
+
+def test_with_tokens_a_reviewer_is_who_the_token_says(workspace, desk):
+    token = issue_token(workspace, "ben")
+    client = TestClient(create_app(desk, Access(workspace, None)), base_url="http://reviews.example")
+    for path in ("/", "/overview", "/sessions/s-a1", "/api/queue", "/api/sessions/s-a1", "/api/overview"):
+        assert client.get(path, headers={"X-Reviewer": "ben", "Authorization": "Bearer guess"}).status_code == 401
+    headers = {"Authorization": f"Bearer {token}", "X-Reviewer": "ana"}
+    assert client.post("/api/next", headers=headers).json()["held_by"] == "ben"
+
+    assert "not known" in client.post("/sign-in", data={"token": "guess"}).text
+    assert "Revenue by region" in client.post("/sign-in", data={"token": token}).text
+    assert token not in (workspace.root / "reviews" / "tokens.json").read_text()
+    revoke_token(workspace, "ben")
+    assert client.get("/").status_code == 401
+
+
+def test_another_address_is_refused_before_listening_if_nobody_has_a_token(workspace, monkeypatch):
+    monkeypatch.setattr("turnmine.review.app.listen", lambda *_: pytest.fail("It listened."))
+    result = CliRunner().invoke(review, ["--workspace", workspace.root, "--host", "0.0.0.0"])
+    assert (result.exit_code, "--add-reviewer" in result.output) == (2, True)
+
+
+def test_the_api_describes_itself_in_full_and_no_page_needs_a_cdn(api):
+    response = api.get("/openapi.json")
+    named = set(re.findall(r"#/components/schemas/(\w+)", response.text))
+    assert {"SessionView", "Submission", "Conflict"} <= named <= response.json()["components"]["schemas"].keys()
+    assert api.get("/docs").status_code == 404
+    assert api.get("/").headers["Content-Security-Policy"].startswith("default-src 'self'")

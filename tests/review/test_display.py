@@ -1,0 +1,51 @@
+import pytest
+
+from tests.review.sessions import BY_REGION, WEB_BY_REGION, turn
+from turnmine.core.candidate import Changes
+from turnmine.review.highlight import highlight, laid_out
+from turnmine.review.lost_filters import lost_filters
+
+
+def marked(sql, parent):
+    return [
+        "".join(piece.text for piece in stretch.pieces)
+        for stretch in highlight(sql, "snowflake", parent)
+        if stretch.new
+    ]
+
+
+def test_only_the_change_from_the_parent_is_marked():
+    assert marked(WEB_BY_REGION, BY_REGION.lower().replace(" ", "\n ")) == ["WHERE channel = 'web'"]
+    assert marked("SELECT a FROM t WHERE b >= 1500", "SELECT a FROM t WHERE b >= 1400") == ["1500"]
+    assert marked(BY_REGION, None) == []
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        (
+            "SELECT LEFT(a, 1), EXTRACT(day FROM d) FROM t LEFT JOIN u ON a IS DISTINCT FROM b WHERE c = 'x from y'",
+            "SELECT LEFT(a, 1), EXTRACT(day FROM d)\nFROM t\nLEFT JOIN u ON a IS DISTINCT FROM b\nWHERE c = 'x from y'",
+        ),
+        (r"SELECT 'it\'s from here', $$a from b$$ FROM t", "SELECT 'it\\'s from here', $$a from b$$\nFROM t"),
+    ],
+)
+def test_clauses_get_a_line_each_and_values_are_untouched(sql, expected):
+    assert laid_out(sql, "snowflake") == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "added", "warned"),
+    [
+        ("by month instead", (), True),
+        ("top five", ("limit: 5",), True),
+        ("for all customers", (), False),
+        ("in both channels", (), False),
+        ("not only web", (), False),
+        ("what about phone", ("filter: channel = 'phone'",), False),
+    ],
+)
+def test_a_filter_that_goes_unmentioned_is_pointed_out(question, added, warned):
+    changes = Changes(added=added, removed=("filter: channel = 'web'", "measure: SUM(total)"))
+    lost = lost_filters(turn("x", BY_REGION, question, "pivot", on=1, changes=changes))
+    assert lost == (["channel = 'web'"] if warned else [])

@@ -1,0 +1,108 @@
+"""`turnmine review` and `turnmine label-studio`."""
+
+from pathlib import Path
+
+import click
+
+from turnmine.cli.options import workspace_option
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, metavar="N", help="0 picks one."
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any address but loopback requires tokens.")
+@click.option("--reviewer", metavar="NAME", help="Who reviews, without tokens.  [default: your login name]")
+@click.option("--require-tokens", is_flag=True, help="Require them on loopback too, as behind a proxy.")
+@click.option(
+    "--lease-minutes",
+    type=click.FloatRange(0, min_open=True),
+    default=15,
+    show_default=True,
+    metavar="N",
+    help="How long a session stays with a reviewer who has stopped working on it.",
+)
+@click.option("--add-reviewer", metavar="NAME", help="Print a new token for this reviewer, and exit.")
+@click.option("--remove-reviewer", metavar="NAME", help="Revoke this reviewer's token, and exit.")
+@workspace_option
+def review(
+    root: Path,
+    port: int,
+    host: str,
+    reviewer: str | None,
+    require_tokens: bool,
+    lease_minutes: float,
+    add_reviewer: str | None,
+    remove_reviewer: str | None,
+) -> None:
+    """Serve the reviewers' web app and its JSON API."""
+    import getpass
+
+    from turnmine.core.workspace import Workspace
+    from turnmine.review import access
+
+    workspace = Workspace.open(root)
+    if remove_reviewer:
+        access.revoke_token(workspace, remove_reviewer)
+    if add_reviewer:
+        click.echo(access.issue_token(workspace, add_reviewer))
+    if add_reviewer or remove_reviewer:
+        return
+    needs_tokens = require_tokens or not access.is_loopback(host)
+    if needs_tokens and not access.token_hashes(workspace):
+        raise click.UsageError("Each reviewer needs a token here. Make one with `turnmine review --add-reviewer NAME`.")
+    local_reviewer = None if needs_tokens else access.check_name(reviewer or getpass.getuser())
+
+    from turnmine.review.app import create_app, listen, serve
+    from turnmine.review.desk import Desk
+
+    with listen(host, port) as listener:
+        desk = Desk(workspace, lease_minutes)
+        desk.prepare()
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        click.echo(f"Reviewing at {address} (Ctrl-C stops it)", err=True)
+        serve(create_app(desk, access.Access(workspace, local_reviewer)), listener)
+
+
+@click.group("label-studio")
+def label_studio() -> None:
+    """Review in Label Studio instead: export tasks, and import the answers."""
+
+
+@label_studio.command("export")
+@click.argument("folder", type=click.Path(path_type=Path, file_okay=False))
+@click.option("--supplier", metavar="NAME", help="Only this supplier's sessions.")
+@click.option(
+    "--min-turns", type=click.IntRange(1), default=2, show_default=True, metavar="N", help="Shortest session."
+)
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="At most this many sessions.")
+@workspace_option
+def export_tasks(root: Path, folder: Path, supplier: str | None, min_turns: int, limit: int | None) -> None:
+    """Write the sessions that await review to FOLDER, as tasks with their labelling config."""
+    from itertools import islice
+
+    from turnmine.candidates.reviewed import read_candidates
+    from turnmine.candidates.selection import Filters, select
+    from turnmine.core.workspace import Workspace
+    from turnmine.review import label_studio
+
+    filters = Filters(statuses=("pending", "stale"), min_turns=min_turns)
+    sessions = select(read_candidates(Workspace.open(root), supplier), filters)
+    count = label_studio.export_tasks(islice(sessions, limit), folder)
+    click.echo(f"Wrote {count:,} tasks to {folder / 'tasks.json'}, with their config in config.xml.", err=True)
+
+
+@label_studio.command("import")
+@click.argument("file", type=click.Path(path_type=Path, exists=True, dir_okay=False))
+@workspace_option
+def import_answers(root: Path, file: Path) -> None:
+    """Record the answers in FILE, Label Studio's JSON export, as reviews."""
+    from turnmine.core.workspace import Workspace
+    from turnmine.review import label_studio
+    from turnmine.review.desk import Desk
+
+    outcomes = label_studio.import_answers(Desk(Workspace.open(root), lease_minutes=0), file)
+    for outcome, sessions in sorted(outcomes.items()):
+        click.echo(f"{sessions:>7,}  {outcome}", err=True)
+    if not outcomes:
+        click.echo(f"No task in {file} has been answered.", err=True)

@@ -1,0 +1,111 @@
+"""Who may use the app.
+
+On loopback, anybody at the machine, but no web page that they happen to visit. Elsewhere, the holders of a token.
+"""
+
+import hashlib
+import ipaddress
+import re
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import msgspec
+from fastapi import HTTPException, Request
+
+from turnmine.core.errors import UserError
+from turnmine.core.files import write_atomically
+from turnmine.core.workspace import Workspace
+
+COOKIE = "turnmine_token"
+
+_NAME = re.compile(r"\w[\w .@+'-]{0,79}")
+
+
+class _Tokens(msgspec.Struct):
+    format_version: int = 1
+    hashes: dict[str, str] = {}  # by reviewer
+
+
+@dataclass(frozen=True)
+class Access:
+    workspace: Workspace
+    local_reviewer: str | None  # None when every reviewer needs a token
+
+    def check(self, request: Request) -> None:
+        """Refuse what another site makes a browser send."""
+        headers = request.headers
+        host = headers.get("host", "")
+        # A page can point its own name at 127.0.0.1, and would then be of the same origin.
+        if self.local_reviewer and not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
+            raise HTTPException(403, "Open the app at localhost. Behind a proxy, start it with --require-tokens.")
+        follows_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
+        if site := headers.get("sec-fetch-site"):
+            foreign = site not in ("same-origin", "none") and not follows_link
+        else:
+            foreign = "origin" in headers and urlsplit(headers["origin"]).netloc != host
+        if foreign:
+            raise HTTPException(403, "Requests from other sites are refused.")
+
+    def reviewer(self, request: Request) -> str:
+        if self.local_reviewer:
+            return check_name(request.headers.get("x-reviewer", self.local_reviewer))
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        if name := self.holder_of(bearer if scheme.lower() == "bearer" else request.cookies.get(COOKIE, "")):
+            return name
+        message = "Send your token as `Authorization: Bearer TOKEN`."
+        raise HTTPException(401, message, headers={"WWW-Authenticate": "Bearer"})
+
+    def holder_of(self, token: str) -> str | None:
+        """The file is read each time, so that a revoked token stops working at once."""
+        hashes, given = token_hashes(self.workspace), _hash(token.strip())
+        return next((name for name in hashes if secrets.compare_digest(hashes[name], given)), None)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def check_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise UserError("A reviewer's name has up to 80 letters, digits, spaces and any of . @ + ' -")
+    return name
+
+
+def issue_token(workspace: Workspace, reviewer: str) -> str:
+    """A new token, which replaces any that the reviewer had. Only its hash is kept."""
+    token = secrets.token_urlsafe(32)
+    _write(workspace, token_hashes(workspace) | {check_name(reviewer): _hash(token)})
+    return token
+
+
+def revoke_token(workspace: Workspace, reviewer: str) -> None:
+    hashes = token_hashes(workspace)
+    if hashes.pop(reviewer, None) is None:
+        raise UserError(f"{reviewer} has no token. Those who have: {', '.join(hashes) or 'nobody'}.")
+    _write(workspace, hashes)
+
+
+def token_hashes(workspace: Workspace) -> dict[str, str]:
+    try:
+        return msgspec.json.decode(_file(workspace).read_bytes(), type=_Tokens).hashes
+    except FileNotFoundError:
+        return {}
+    except msgspec.DecodeError:
+        raise UserError("reviews/tokens.json is damaged. Delete it and issue the tokens again.") from None
+
+
+def _write(workspace: Workspace, hashes: dict[str, str]) -> None:
+    write_atomically(_file(workspace), msgspec.json.encode(_Tokens(hashes=hashes)))
+
+
+def _file(workspace: Workspace) -> Path:
+    return workspace.root / "reviews" / "tokens.json"
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

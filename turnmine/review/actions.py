@@ -1,0 +1,120 @@
+"""Checks a reviewer's request against the session, and turns it into the action that is recorded."""
+
+from turnmine.candidates import events as log
+from turnmine.candidates.reviewed import Reviewed
+from turnmine.core.candidate import Candidate, Turn
+from turnmine.core.errors import UserError
+from turnmine.review.requests import (
+    ChangeTurn,
+    Decide,
+    MergeWith,
+    RejectFor,
+    SetGoal,
+    SetLabel,
+    TurnEdit,
+    WriteSql,
+    WriteText,
+)
+from turnmine.review.typed import Typist
+
+
+def on_session(session: Reviewed, request: TurnEdit | SetGoal | RejectFor | Decide, typist: Typist) -> log.Action:
+    match request:
+        case WriteText() | WriteSql():
+            return _write(session, request, typist)
+        case SetLabel():
+            return _relabel(session, request)
+        case ChangeTurn():
+            return _change_turn(session, request)
+        case SetGoal():
+            return _goal(session.candidate, request, typist)
+        case RejectFor():
+            return log.Reject(typist.prose(request.reason))
+        case Decide():
+            return _accept(session.candidate)
+
+
+def merge(session: Reviewed, other: Reviewed, request: MergeWith) -> log.Merge:
+    if other.candidate.supplier != session.candidate.supplier:
+        raise UserError("Sessions of different suppliers cannot be merged.")
+    if other.turn_ids == session.turn_ids:
+        raise UserError("That is this session. Name another.")
+    return log.Merge((other if request.place == "after" else session).turn_ids)
+
+
+def undoable(session: Reviewed, reviewer: str) -> log.Event | None:
+    """The session's last action, if it is this reviewer's own."""
+    live = log.in_force(session.events)
+    return live[-1] if live and live[-1].reviewer == reviewer else None
+
+
+def _write(session: Reviewed, request: WriteText | WriteSql, typist: Typist) -> log.Write:
+    turn = _kept_turn(session, request.turn_id)
+    asks_back = turn.turn_type == "clarification_request"
+    if request.kind == "gold_clarification" and not asks_back:
+        raise UserError(f"Turn {turn.turn} does not ask back. Make it a clarification_request first.")
+    if isinstance(request, WriteText):
+        return log.Write(request.kind, typist.prose(request.text))
+    if asks_back or turn.status != "success":
+        raise UserError(f"Turn {turn.turn} {'asks back' if asks_back else 'failed'}, so it has no gold SQL.")
+    return log.Write(request.kind, typist.sql(request.text, turn.dialect or session.candidate.dialect))
+
+
+def _relabel(session: Reviewed, request: SetLabel) -> log.Relabel:
+    turn = _kept_turn(session, request.turn_id)
+    turn_type, sources = request.turn_type, request.depends_on
+    if sources and not all(1 <= number < turn.turn for number in sources):
+        raise UserError(f"Turn {turn.turn} can depend only on earlier turns.")
+    if turn.turn == 1:
+        if turn_type not in (None, "initial", "clarification_request"):
+            raise UserError("The first turn follows nothing. Merge an earlier session to make it a follow-up.")
+        return log.Relabel(turn_type or turn.turn_type, ())
+    if turn_type == "initial":
+        raise UserError("Only the first turn is `initial`. Make this one a reset, or split the session here.")
+    if sources is None:
+        turn_type = turn_type or turn.turn_type
+        sources = [] if turn_type == "reset" else list(turn.depends_on or [turn.turn - 1])
+    elif turn_type is None:
+        turn_type = "reset" if not sources else "refinement" if turn.turn_type == "reset" else turn.turn_type
+    if (turn_type == "reset") == bool(sources) and turn_type != "clarification_request":
+        raise UserError("A reset depends on no turn, and any other follow-up on at least one.")
+    return log.Relabel(turn_type, tuple(session.candidate.turns[n - 1].turn_id for n in sorted(set(sources))))
+
+
+def _change_turn(session: Reviewed, request: ChangeTurn) -> log.Drop | log.Split:
+    if request.kind == "restore" and request.turn_id in session.turn_ids:
+        return log.Drop(dropped=False)
+    turn = _kept_turn(session, request.turn_id)
+    if request.kind == "split":
+        if turn.turn == 1:
+            raise UserError("The session starts here already. Split at a later turn.")
+        return log.Split(session.turn_ids[session.turn_ids.index(turn.turn_id) :])
+    if len(session.candidate.turns) == 1:
+        raise UserError("This is the only turn left. Reject the session instead.")
+    return log.Drop(dropped=True)
+
+
+def _goal(candidate: Candidate, request: SetGoal, typist: Typist) -> log.Goal:
+    if not request.goal_reached:
+        reason = request.abandonment_reason if request.goal_reached is False else None
+        return log.Goal(request.goal_reached, None, typist.prose(reason or ""))
+    number = len(candidate.turns) if request.reached_at is None else request.reached_at
+    if not 1 <= number <= len(candidate.turns):
+        raise UserError(f"The goal is reached at one of the turns 1 to {len(candidate.turns)}.")
+    return log.Goal(True, candidate.turns[number - 1].turn_id, log.Typed(""))
+
+
+def _accept(candidate: Candidate) -> log.Accept:
+    for turn in candidate.turns:
+        if turn.turn_type == "clarification_request" and not turn.gold_clarification:
+            raise UserError(f"Turn {turn.turn} asks back. Write what the assistant asks, or drop the turn.")
+        if not turn.utterance:
+            raise UserError(f"Turn {turn.turn} has no question. Write one, or drop the turn.")
+    return log.Accept()
+
+
+def _kept_turn(session: Reviewed, turn_id: str) -> Turn:
+    for turn in session.candidate.turns:
+        if turn.turn_id == turn_id:
+            return turn
+    raise UserError("That turn is dropped, or is not in this session.")

@@ -1,0 +1,177 @@
+"""A SQLite copy of the published sessions, so that the app's speed does not depend on their number.
+
+Each use first catches up with the parts and the events that are new.
+"""
+
+import sqlite3
+import threading
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from turnmine.candidates.events import Event, Merge, events_of, index_file, index_lock, read_events
+from turnmine.candidates.published import Publication, publication, published_suppliers, read_consistently, read_part
+from turnmine.candidates.reviewed import Reviewed, apply_reviews
+from turnmine.core.candidate import Candidate, Turn
+from turnmine.core.hashing import code_version, digest
+from turnmine.core.workspace import Workspace
+from turnmine.review.listing import listing_of
+
+_decode = msgspec.msgpack.Decoder(Candidate).decode
+
+
+def refresh_index(workspace: Workspace) -> None:
+    """Run after publishing, so that an index keeps no value that the run has just replaced."""
+    if index_file(workspace).exists():
+        with Index(workspace).current():
+            pass
+
+
+class Index:
+    _db: sqlite3.Connection  # open only inside `current`
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.publications: dict[str, Publication] = {}
+        self._read: dict[str, tuple[object, str]] = {}  # for each publication, its file's identity and its parts' hash
+        self._threads, self._processes = threading.Lock(), index_lock(workspace)
+
+    @contextmanager
+    def current(self) -> Iterator[sqlite3.Connection]:
+        """The index, up to date, with every other thread and process kept out until the block ends."""
+        with self._threads, self._processes:
+            events = self._connect()
+            with closing(self._db):
+                with self._db:
+                    self._catch_up(events)
+                with self._db:
+                    yield self._db
+
+    def find(self, any_id: str) -> Reviewed | None:
+        """The session with this id, or the one that now holds this turn. Call it inside `current`."""
+        row = self._db.execute("SELECT first_turn FROM sessions WHERE id = ?", (any_id,)).fetchone()
+        # A session's id follows its first turn, so a link from before a merge still leads to that turn.
+        turn_id = row[0] if row else f"t-{any_id.partition('-')[2]}"
+        return next((session for session in self._around(turn_id) if turn_id in session.turn_ids), None)
+
+    def _catch_up(self, events: list[Event]) -> None:
+        moved = self._follow_publications()
+        touched = {
+            i for event in [*events, *(events_of(self.workspace, moved) if moved else ())] for i in event.turn_ids
+        }
+        while touched:
+            sessions = self._around(touched.pop())
+            turn_ids = [turn_id for session in sessions for turn_id in session.turn_ids]
+            self._unlist(turn_ids)
+            for session in sessions:
+                self._list(session.candidate, [member.turn for member in session.members])
+                holder = [(session.candidate.session_id, turn_id) for turn_id in session.turn_ids]
+                self._db.executemany("UPDATE turns SET session = ? WHERE id = ?", holder)
+            touched.difference_update(turn_ids)
+        if events:
+            self._db.execute("UPDATE state SET last_event = ?", (events[-1].id,))
+
+    def _connect(self) -> list[Event]:
+        """Returns the events that the index lacks. It starts afresh if it is damaged, outdated or ahead of them."""
+        path = index_file(self.workspace)
+        with suppress(sqlite3.DatabaseError), ExitStack() as unless_usable:
+            self._db = unless_usable.enter_context(closing(sqlite3.connect(path)))
+            version, last_event = self._db.execute("SELECT code_version, last_event FROM state").fetchone()
+            events = read_events(self.workspace, after=last_event - 1)
+            if version == code_version() and (events or not last_event):
+                unless_usable.pop_all()
+                return [event for event in events if event.id > last_event]
+        path.unlink(missing_ok=True)
+        self._db = sqlite3.connect(path)
+        schema = Path(__file__).with_suffix(".sql").read_text()
+        self._db.executescript(f"BEGIN; {schema} INSERT INTO state VALUES ('{code_version()}', 0); COMMIT;")
+        return read_events(self.workspace)
+
+    def _read_publications(self) -> None:
+        known, self._read, publications = self._read, {}, {}
+        for name in published_suppliers(self.workspace):
+            status = (self.workspace.published_for(name) / "publication.json").stat()
+            identity = (status.st_ino, status.st_mtime_ns, status.st_size)
+            if name in known and known[name][0] == identity:
+                self._read[name], publications[name] = known[name], self.publications[name]
+            else:
+                publications[name] = publication(self.workspace, name)
+                self._read[name] = identity, digest([part.stamp for part in publications[name].parts.values()])
+        self.publications = publications
+
+    def _follow_publications(self) -> list[str]:
+        """List the sessions of new parts as they were mined. Returns the turns of all parts that came or went."""
+        moved: list[str] = []
+
+        def follow(current: Publication) -> None:
+            self._replace_parts(current.supplier, {part.stamp for part in current.parts.values()}, moved)
+
+        self._read_publications()
+        indexed = dict(self._db.execute("SELECT name, parts_hash FROM suppliers"))
+        for name in indexed.keys() - self.publications.keys():
+            self._replace_parts(name, set(), moved)
+            self._db.execute("DELETE FROM suppliers WHERE name = ?", (name,))
+        for name, (_, parts_hash) in self._read.items():
+            if indexed.get(name) != parts_hash:
+                read_consistently(self.workspace, name, follow)
+                self._db.execute("INSERT OR REPLACE INTO suppliers VALUES (?, ?)", (name, parts_hash))
+        return moved
+
+    def _replace_parts(self, supplier: str, stamps: set[str], moved: list[str]) -> None:
+        db = self._db
+        db.execute("PRAGMA secure_delete = ON")
+        known = {stamp for (stamp,) in db.execute("SELECT stamp FROM parts WHERE supplier = ?", (supplier,))}
+        for part in [(supplier, stamp) for stamp in known - stamps]:
+            of_part = "mined IN (SELECT number FROM mined WHERE supplier = ? AND stamp = ?)"
+            gone = [turn_id for (turn_id,) in db.execute(f"SELECT id FROM turns WHERE {of_part}", part)]
+            self._unlist(gone)
+            db.execute(f"DELETE FROM turns WHERE {of_part}", part)
+            db.execute("DELETE FROM mined WHERE supplier = ? AND stamp = ?", part)
+            db.execute("DELETE FROM parts WHERE supplier = ? AND stamp = ?", part)
+            moved += gone
+        for stamp in sorted(stamps - known):
+            for candidate in read_part(self.workspace, supplier, stamp):
+                moved += self._add(candidate, stamp)
+            db.execute("INSERT INTO parts VALUES (?, ?)", (supplier, stamp))
+
+    def _add(self, candidate: Candidate, stamp: str) -> list[str]:
+        body = zlib.compress(msgspec.msgpack.encode(candidate), level=1)
+        row = (candidate.supplier, stamp, candidate.resumes, body)
+        number = self._db.execute("INSERT INTO mined VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+        turns = [(turn.turn_id, number, candidate.session_id) for turn in candidate.turns]
+        self._db.executemany("INSERT INTO turns VALUES (?, ?, ?)", turns)
+        self._list(candidate, candidate.turns)
+        return [turn.turn_id for turn in candidate.turns]
+
+    def _list(self, candidate: Candidate, mined: Sequence[Turn]) -> None:
+        listing = listing_of(candidate, mined)
+        self._db.execute("DELETE FROM sessions WHERE id = ?", (listing.id,))
+        self._db.execute(f"INSERT INTO sessions VALUES ({', '.join('?' * len(listing))})", listing)
+
+    def _unlist(self, turn_ids: Iterable[str]) -> None:
+        unlist = "DELETE FROM sessions WHERE id = (SELECT session FROM turns WHERE id = ?)"
+        self._db.executemany(unlist, ((turn_id,) for turn_id in turn_ids))
+
+    def _around(self, turn_id: str) -> list[Reviewed]:
+        """What reviews have made of this turn's mined session, and of any that were merged with it."""
+        mined: list[Candidate] = []
+        events: list[Event] = []
+        loaded, waiting = set[str](), {turn_id}
+        while waiting:
+            turn_id = waiting.pop()
+            loaded.add(turn_id)
+            row = self._db.execute("SELECT body FROM turns JOIN mined ON mined = number WHERE id = ?", (turn_id,))
+            for (body,) in row.fetchall():
+                mined.append(_decode(zlib.decompress(body)))
+                loaded.update(turn.turn_id for turn in mined[-1].turns)
+                events = events_of(self.workspace, loaded)
+                waiting = {i for event in events if isinstance(event.action, Merge) for i in event.turn_ids} - loaded
+        if not mined:
+            return []
+        current = self.publications[mined[0].supplier]
+        mined = [replace(candidate, schema_snapshot_id=current.snapshot.id) for candidate in mined]
+        return apply_reviews(mined, events, current.glossary)

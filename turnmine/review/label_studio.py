@@ -1,0 +1,193 @@
+"""Sessions out to Label Studio, one task for each turn, and its answers back in as reviews."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from pydantic import TypeAdapter, ValidationError
+
+from turnmine.candidates.reviewed import seen_in
+from turnmine.core.candidate import Candidate, Turn
+from turnmine.core.errors import UserError
+from turnmine.core.files import write_atomically
+from turnmine.core.hashing import digest
+from turnmine.review.desk import ConflictError, Desk, NotFoundError, version_of
+from turnmine.review.requests import Edit
+
+FORMAT_VERSION = 1
+CONFIG = Path(__file__).with_name("label_studio.xml")
+
+_edits: TypeAdapter[Edit] = TypeAdapter(Edit)
+
+
+class _Result(Struct):
+    from_name: str = ""
+    value: dict[str, Any] = {}
+
+
+class _Annotation(Struct):
+    result: list[_Result] = []
+    completed_by: int | dict[str, Any] | None = None
+    was_cancelled: bool = False
+    updated_at: str | None = None
+
+
+class _Data(Struct):
+    format_version: int
+    session_id: str
+    turn_id: str
+    seen: str
+
+
+class _Task(Struct):
+    data: _Data
+    annotations: list[_Annotation] = []
+
+
+class _Answer(Struct):
+    reviewer: str
+    seen: str
+    fields: dict[str, str]
+
+
+def export_tasks(sessions: Iterable[Candidate], folder: Path) -> int:
+    """Write `tasks.json` and the labelling config. Returns the number of tasks."""
+    tasks = [_task(session, turn) for session in sessions for turn in session.turns]
+    try:
+        write_atomically(folder / "tasks.json", msgspec.json.encode(tasks))
+        write_atomically(folder / "config.xml", CONFIG.read_bytes())
+    except OSError as error:
+        raise UserError(f"Cannot write to {folder}: {error.strerror}. Name another folder.") from None
+    return len(tasks)
+
+
+def import_answers(desk: Desk, file: Path) -> Counter[str]:
+    """Record the answers in Label Studio's JSON export. Returns the number of sessions with each outcome."""
+    answers: dict[str, dict[str, _Answer]] = defaultdict(dict)
+    for task in _read_tasks(file):
+        if given := [annotation for annotation in task.annotations if not annotation.was_cancelled]:
+            latest = max(reversed(given), key=lambda annotation: annotation.updated_at or "")
+            answers[task.data.session_id][task.data.turn_id] = _answer(latest, task.data.seen)
+    outcomes: Counter[str] = Counter()
+    for session_id, by_turn in answers.items():
+        try:
+            outcomes[_import_session(desk, session_id, by_turn)] += 1
+        except NotFoundError:
+            outcomes["skipped: no longer published"] += 1
+        except ConflictError:
+            outcomes["left open: edited by somebody else during the import"] += 1
+    return outcomes
+
+
+def _task(session: Candidate, turn: Turn) -> dict[str, Any]:
+    dialogue = [
+        {"role": role, "content": content}
+        for earlier in session.turns[: turn.turn - 1]
+        for role, content in [
+            (f"user {earlier.turn}", earlier.utterance or ""),
+            ("assistant", earlier.gold_clarification or earlier.gold_sql or earlier.sql or ""),
+        ]
+    ]
+    preview = turn.result_preview
+    rows = [preview.columns, *preview.rows] if preview else [[turn.error or ""]]
+    data = {
+        "format_version": FORMAT_VERSION,
+        "session_id": session.session_id,
+        "turn_id": turn.turn_id,
+        "seen": digest(seen_in(session)),
+        "turn": turn.turn,
+        "dialogue": dialogue,
+        "sql": turn.gold_sql or turn.sql or "",
+        "rows": "\n".join(" | ".join(map(str, row)) for row in rows),
+        "evidence": f"Turn {turn.turn}, {turn.confidence} confidence: {turn.evidence}",
+    }
+    result = [
+        {"from_name": name, "to_name": "sql", "type": "choices", "value": {"choices": [text]}}
+        if name == "turn_type"
+        else {"from_name": name, "to_name": "sql", "type": "textarea", "value": {"text": [text]}}
+        for name, text in _fields(turn).items()
+        if text
+    ]
+    return {"data": data, "predictions": [{"model_version": "turnmine", "result": result}]}
+
+
+def _fields(turn: Turn) -> dict[str, str]:
+    return {
+        "turn_type": turn.turn_type,
+        "depends_on": ", ".join(map(str, turn.depends_on)),
+        "utterance": turn.utterance or "",
+        "gold_sql": turn.gold_sql or "",
+        "gold_clarification": turn.gold_clarification or "",
+    }
+
+
+def _read_tasks(file: Path) -> list[_Task]:
+    try:
+        tasks = msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=list[_Task])
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise UserError(f"{file} is not an export of Turnmine's tasks. Export as JSON, not JSON-MIN or CSV.") from None
+    if any(task.data.format_version > FORMAT_VERSION for task in tasks):
+        raise UserError(f"The tasks in {file} came from a newer Turnmine. Upgrade to import them.")
+    return tasks
+
+
+def _answer(annotation: _Annotation, seen: str) -> _Answer:
+    fields = {
+        result.from_name: str(values[-1]).strip()
+        for result in annotation.result
+        if (values := result.value.get("choices") or result.value.get("text")) and isinstance(values, list)
+    }
+    who = annotation.completed_by
+    name = who.get("email") or who.get("id") if isinstance(who, dict) else who
+    return _Answer(f"label-studio:{name or 'unknown'}", seen, fields)
+
+
+def _import_session(desk: Desk, session_id: str, answers: dict[str, _Answer]) -> str:
+    verdicts = {answer.fields.get("verdict"): answer for answer in answers.values()}
+    session = desk.open(session_id)
+    if "privacy_leak" in verdicts:  # it holds even if the session has changed since
+        for turn_id in answers:
+            if desk.open(turn_id).candidate.review_status != "withdrawn":
+                desk.submit(turn_id, "", _edits.validate_python({"kind": "flag"}), verdicts["privacy_leak"].reviewer)
+        return "withdrawn"
+    if session.candidate.review_status not in ("pending", "stale"):
+        return f"skipped: already {session.candidate.review_status}"
+    if {answer.seen for answer in answers.values()} != {digest(seen_in(session.candidate))}:
+        return "skipped: changed since the export"
+    # Part of a session's answers would change it, and so shut out the rest when they come.
+    if "reject_session" not in verdicts and (None in verdicts or len(answers) < len(session.candidate.turns)):
+        return "waiting: some turns have no verdict"
+    refusals: list[str] = []
+    for reviewer, edit in _edits_in(session.candidate.turns, answers):
+        if refusals and edit["kind"] == "accept":
+            break
+        try:
+            session = desk.submit(session.turn_ids[0], version_of(session), _edits.validate_python(edit), reviewer)
+        except (UserError, ValidationError) as error:
+            refusals.append(str(error) if isinstance(error, UserError) else "An answer is too long, or not a choice.")
+    status = session.candidate.review_status
+    return f"left open, {session_id}: {refusals[0]}" if refusals and status != "rejected" else status
+
+
+def _edits_in(turns: Sequence[Turn], answers: dict[str, _Answer]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """What differs from the export, then the drops, which renumber the turns, then the verdict."""
+    answered = [(turn, answers[turn.turn_id]) for turn in turns if turn.turn_id in answers]
+    for turn, answer in answered:
+        new = {name: answer.fields[name] for name, old in _fields(turn).items() if answer.fields.get(name, old) != old}
+        label: dict[str, Any] = {"turn_type": new.pop("turn_type")} if "turn_type" in new else {}
+        if "depends_on" in new:
+            label["depends_on"] = new.pop("depends_on").replace(",", " ").split()
+        if label:
+            yield answer.reviewer, {"kind": "label", "turn_id": turn.turn_id, **label}
+        for name, text in new.items():
+            yield answer.reviewer, {"kind": name, "turn_id": turn.turn_id, "text": text}
+    for turn, answer in answered:
+        if answer.fields.get("verdict") == "reject_session":
+            yield answer.reviewer, {"kind": "reject", "reason": answer.fields.get("reason") or "No reason given"}
+            return
+        if answer.fields.get("verdict") == "drop_turn":
+            yield answer.reviewer, {"kind": "drop", "turn_id": turn.turn_id}
+    yield answered[-1][1].reviewer, {"kind": "accept"}

@@ -1,0 +1,98 @@
+"""The pages. They only read: the script in `static/` makes changes through the API."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from turnmine.candidates.published import Publication
+from turnmine.candidates.selection import FOLLOW_UPS
+from turnmine.core.candidate import Candidate
+from turnmine.core.schema import TableNames
+from turnmine.review import overview, queue
+from turnmine.review.access import COOKIE
+from turnmine.review.highlight import highlight, laid_out
+from turnmine.review.parameters import Offset, Reviewer, TheDesk, TheWanted
+from turnmine.review.view import view_of
+
+PAGE_SIZE = 50
+MOST_TERMS = 20
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals |= {"highlight": highlight, "laid_out": laid_out, "FOLLOW_UPS": FOLLOW_UPS}
+_templates.filters["thousands"] = "{:,}".format
+
+router = APIRouter(include_in_schema=False)
+
+
+def render(request: Request, template: str, status: int = 200, reviewer: str | None = None, **values: Any) -> Response:
+    # The queue's filters travel in the address, so that "next" keeps to them.
+    filters = request.url.remove_query_params(["offset", "shape"]).query
+    page = _templates.get_template(f"{template}.html")
+    return HTMLResponse(page.render(values, asked=request.query_params, filters=filters, reviewer=reviewer), status)
+
+
+@router.get("/")
+def queue_page(
+    request: Request, desk: TheDesk, wanted: TheWanted, reviewer: Reviewer, shape: str = "", offset: Offset = 0
+) -> Response:
+    with desk.index.current() as db:
+        entries = queue.page(db, wanted.filters, wanted.mix, shape, offset, PAGE_SIZE + 1)
+        progress = overview.progress(db, wanted.filters.supplier, wanted.filters.min_turns)
+    return render(
+        request,
+        "queue",
+        reviewer=reviewer,
+        entries=entries[:PAGE_SIZE],
+        previous=max(0, offset - PAGE_SIZE) if offset else None,
+        following=offset + PAGE_SIZE if len(entries) > PAGE_SIZE else None,
+        progress=progress,
+        suppliers=list(desk.index.publications),
+    )
+
+
+@router.get("/sessions/{session_id}")
+def session_page(request: Request, session_id: str, desk: TheDesk, reviewer: Reviewer) -> Response:
+    session = desk.open(session_id)
+    view = view_of(desk, session, reviewer)
+    if view.candidate is None:
+        return render(request, "withdrawn", reviewer=reviewer, view=view)
+    at_hand = _at_hand(view.candidate, desk.publication_of(session))
+    return render(request, "session", reviewer=reviewer, view=view, session=view.candidate, **at_hand)
+
+
+@router.get("/overview")
+def overview_page(request: Request, desk: TheDesk, reviewer: Reviewer, supplier: str = "") -> Response:
+    with desk.index.current() as db:
+        figures = overview.overview(db, desk.index.publications, supplier or None)
+    return render(request, "overview", reviewer=reviewer, figures=figures, suppliers=list(desk.index.publications))
+
+
+@router.post("/sign-in")
+def sign_in(request: Request, token: Annotated[str, Form()] = "") -> Response:
+    if not request.app.state.access.holder_of(token):
+        raise HTTPException(401, "That token is not known.")
+    response = RedirectResponse("/", 303)
+    response.set_cookie(COOKIE, token.strip(), httponly=True, samesite="lax", secure=request.url.scheme == "https")
+    return response
+
+
+def _at_hand(candidate: Candidate, current: Publication) -> dict[str, Any]:
+    """The session's tables, and the glossary's terms for them, those that it uses first."""
+    names = TableNames(table.name for table in current.snapshot.tables)
+    used = {names.find(name) for turn in candidate.turns for name in turn.tables} - {None}
+    terms = [
+        metric
+        for metric in (current.glossary.metrics if current.glossary else ())
+        if metric.name in candidate.metrics or not metric.table or names.find(metric.table) in used
+    ]
+    terms.sort(key=lambda metric: metric.name not in candidate.metrics)
+    return {"tables": [table for table in current.snapshot.tables if table.name in used], "terms": terms[:MOST_TERMS]}

@@ -1,0 +1,108 @@
+"""The order in which sessions are offered: stale reviews, then the best of each shape, then near-duplicates."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain, islice
+
+from msgspec import Struct
+
+from turnmine.candidates.selection import Filters, Mix, furthest_behind, targets
+from turnmine.review.leases import holders
+from turnmine.review.listing import type_bits
+from turnmine.review.overview import tallies
+
+OPEN = ("stale", "pending")
+
+_FOLDS = """
+SELECT shape, status, size FROM folds INDEXED BY folds_best_first
+WHERE status = :status AND supplier = coalesce(:supplier, supplier) AND confidence = coalesce(:confidence, confidence)
+  AND length BETWEEN :shortest AND coalesce(:longest, length) AND type_bits & :types AND type_bits & :wanted
+ORDER BY covered, score DESC, shape
+"""
+_MEMBERS = """
+SELECT id, supplier, confidence, turn_types, title, tables FROM sessions
+WHERE shape = ? AND status = ? ORDER BY score DESC, id
+"""
+
+
+class Entry(Struct, frozen=True):
+    session_id: str
+    supplier: str
+    review_status: str
+    confidence: str
+    turn_types: list[str]
+    title: str
+    tables: str
+    shape: str  # shared by sessions whose queries differ only in their values
+    similar: int  # how many of those are folded into this entry
+    held_by: str | None
+
+
+class Fold(Struct, frozen=True):
+    shape: str
+    status: str
+    size: int
+
+
+def page(db: sqlite3.Connection, filters: Filters, mix: Mix | None, shape: str, offset: int, limit: int) -> list[Entry]:
+    """One entry for each fold or, given a shape, for each session of that shape."""
+    held = holders(db)
+    if shape:
+        members = (_entries(db, Fold(shape, status, 1), held) for status in filters.statuses or OPEN)
+        return list(islice(chain.from_iterable(members), offset, offset + limit))
+    return [next(_entries(db, fold, held)) for fold in islice(_folds(db, filters, mix), offset, offset + limit)]
+
+
+def next_free(db: sqlite3.Connection, filters: Filters, mix: Mix | None) -> str | None:
+    """The best session that nobody holds. A near-duplicate of one in hand is the last resort."""
+    held, last_resort = holders(db), None
+    busy = {shape for i in held for (shape,) in db.execute("SELECT shape FROM sessions WHERE id = ?", (i,))}
+    # With a mix, what is left over once its types have run out is still work to do.
+    for fold in chain(_folds(db, filters, mix), _folds(db, filters, None) if mix else ()):
+        if fold.shape not in busy:
+            return next(_entries(db, fold, held)).session_id
+        last_resort = last_resort or next((e.session_id for e in _entries(db, fold, held) if not e.held_by), None)
+    return last_resort
+
+
+def _folds(db: sqlite3.Connection, filters: Filters, mix: Mix | None) -> Iterator[Fold]:
+    filters = replace(filters, statuses=filters.statuses or OPEN)
+    return _towards_mix(db, filters, mix) if mix else _best_first(db, filters, ())
+
+
+def _best_first(db: sqlite3.Connection, filters: Filters, wanted: tuple[str, ...]) -> Iterator[Fold]:
+    values = {
+        "supplier": filters.supplier,
+        "confidence": filters.confidence,
+        "shortest": filters.min_turns,
+        "longest": filters.max_turns,
+        "types": type_bits(filters.turn_types) or -1,
+        "wanted": type_bits(wanted) or -1,
+    }
+    for status in dict.fromkeys(filters.statuses):
+        for row in db.execute(_FOLDS, values | {"status": status}):
+            yield Fold(*row)
+
+
+def _towards_mix(db: sqlite3.Connection, filters: Filters, mix: Mix) -> Iterator[Fold]:
+    """Each time the best session for the type that accepted sessions, and those listed so far, are shortest of."""
+    counts: Counter[str] = tallies(db, "type", filters.supplier, ("accepted",))
+    shares = targets(mix)
+    offers = {types: _best_first(db, filters, types) for types in shares}
+    listed = set()
+    while shares:
+        wanted = furthest_behind(shares, counts)
+        if (fold := next(offers[wanted], None)) is None:
+            del shares[wanted]
+        elif fold not in listed:
+            listed.add(fold)
+            counts.update(next(_entries(db, fold, {})).turn_types)
+            yield fold
+
+
+def _entries(db: sqlite3.Connection, fold: Fold, held: Mapping[str, str]) -> Iterator[Entry]:
+    for session_id, supplier, confidence, types, title, tables in db.execute(_MEMBERS, (fold.shape, fold.status)):
+        about = (confidence, types.split(), title, tables)
+        yield Entry(session_id, supplier, fold.status, *about, fold.shape, fold.size - 1, held.get(session_id))

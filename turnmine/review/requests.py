@@ -1,0 +1,90 @@
+"""What a reviewer can ask for, as the API takes it."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from turnmine.core.candidate import TurnType
+
+MAX_PROSE = 2_000
+MAX_SQL = 200_000
+
+Id = Annotated[str, Field(max_length=100)]
+Prose = Annotated[str, Field(max_length=MAX_PROSE)]
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+
+class WriteText(Request):
+    """Write a question or a clarification. An empty text brings back the mined one."""
+
+    kind: Literal["utterance", "gold_clarification"]
+    turn_id: Id
+    text: Prose
+
+
+class WriteSql(Request):
+    """Write gold SQL: one query, in the turn's dialect. An empty text brings back the mined one."""
+
+    kind: Literal["gold_sql"]
+    turn_id: Id
+    text: Annotated[str, Field(max_length=MAX_SQL)]
+
+
+class SetLabel(Request):
+    """Set a turn's type, what it depends on, or both. The one left out is made to agree."""
+
+    kind: Literal["label"]
+    turn_id: Id
+    turn_type: TurnType | None = None
+    depends_on: Annotated[list[int], Field(max_length=100)] | None = None
+
+
+class ChangeTurn(Request):
+    """Drop a turn, restore it, or start a new session at it."""
+
+    kind: Literal["drop", "restore", "split"]
+    turn_id: Id
+
+
+class MergeWith(Request):
+    kind: Literal["merge"]
+    session_id: Id
+    place: Literal["before", "after"] = "after"  # where the other session goes
+
+
+class SetGoal(Request):
+    kind: Literal["goal"]
+    goal_reached: bool | None = None
+    reached_at: int | None = None  # a turn's number; the last if not given
+    abandonment_reason: Prose | None = None
+
+
+class RejectFor(Request):
+    kind: Literal["reject"]
+    reason: Annotated[Prose, Field(min_length=1)]
+
+
+class Decide(Request):
+    """Accept the session, flag a privacy leak in it, or undo your own last action on it."""
+
+    kind: Literal["accept", "flag", "undo"]
+
+
+TurnEdit = WriteText | WriteSql | SetLabel | ChangeTurn
+Edit = Annotated[TurnEdit | MergeWith | SetGoal | RejectFor | Decide, Field(discriminator="kind")]
+
+
+class Submission(Request):
+    version: Id = Field(description="The `version` of the session as you last saw it.")
+    edit: Edit
+
+
+class LookUp(Request):
+    """`text` is the words to search for, the tables to join, or the SQL to run."""
+
+    tool: Literal["columns", "values", "join_path", "execute"]
+    text: Annotated[str, Field(min_length=1, max_length=MAX_SQL)]
+    turn_id: Id | None = None  # whose dialect the SQL is in

@@ -1,0 +1,113 @@
+"""A session as the API and the pages show it. All that the app tells of a session passes through here."""
+
+import sqlite3
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from turnmine.candidates import events as log
+from turnmine.candidates.reviewed import Reviewed
+from turnmine.core.candidate import Candidate, ReviewStatus, Turn
+from turnmine.review.actions import undoable
+from turnmine.review.desk import Desk, version_of
+from turnmine.review.leases import holders
+from turnmine.review.lost_filters import lost_filters
+
+
+class Step(Struct, frozen=True):
+    """One event of the session's history."""
+
+    reviewer: str
+    at: datetime
+    action: str
+    turn: int | None  # for an action on one turn that is still there
+    text: str | None
+    undone: bool
+
+
+class Neighbour(Struct, frozen=True):
+    """A session that may belong with this one."""
+
+    session_id: str
+    place: str  # before or after this one
+    title: str
+
+
+class SessionView(Struct, frozen=True, kw_only=True):
+    session_id: str
+    version: str
+    review_status: ReviewStatus
+    can_undo: bool
+    history: list[Step]
+    held_by: str | None = None
+    candidate: Candidate | None = None  # nothing of a withdrawn session is shown
+    goal_turn: int | None = None  # where the goal was reached, if it was
+    dropped: list[Turn] = []
+    changed: list[str] = []  # the turns that a run has changed since they were reviewed
+    held_back: dict[str, dict[str, str]] = {}  # by turn and field, edits that quoted a value that is now replaced
+    lost_filters: dict[str, list[str]] = {}  # by turn
+    neighbours: list[Neighbour] = []
+
+
+def view_of(desk: Desk, session: Reviewed, reviewer: str) -> SessionView:
+    candidate = session.candidate
+    view = SessionView(
+        session_id=candidate.session_id,
+        version=version_of(session),
+        review_status=candidate.review_status,
+        can_undo=undoable(session, reviewer) is not None,
+        history=_history(session),
+    )
+    if candidate.review_status == "withdrawn":
+        return view
+    with desk.index.current() as db:
+        held_by, neighbours = holders(db).get(candidate.session_id), _neighbours(db, session)
+    kept = {turn.turn_id for turn in candidate.turns}
+    return replace(
+        view,
+        held_by=held_by,
+        candidate=candidate,
+        goal_turn=session.goal_turn if candidate.session_label.goal_reached else None,
+        dropped=[member.turn for member in session.members if member.id not in kept],
+        changed=sorted(session.changed),
+        held_back=session.held_back,
+        lost_filters={turn.turn_id: lost for turn in candidate.turns if (lost := lost_filters(turn))},
+        neighbours=neighbours,
+    )
+
+
+def _history(session: Reviewed) -> list[Step]:
+    numbers: dict[tuple[str, ...], int] = {(turn.turn_id,): turn.turn for turn in session.candidate.turns}
+    texts = {} if session.candidate.review_status == "withdrawn" else session.texts
+    undone = {event.action.event for event in session.events if isinstance(event.action, log.Undo)}
+    return [
+        Step(e.reviewer, e.at, _name(e.action), numbers.get(e.turn_ids), texts.get(e.id) or None, e.id in undone)
+        for e in session.events
+    ]
+
+
+def _name(action: log.Action) -> str:
+    """The action in the API's words."""
+    if isinstance(action, log.Write):
+        return action.field
+    return "restore" if action == log.Drop(dropped=False) else "label" if action.kind == "relabel" else action.kind
+
+
+def _neighbours(db: sqlite3.Connection, session: Reviewed) -> list[Neighbour]:
+    """The session that it resumes, those that resume it, and what was split from it."""
+    first, last = session.members[0], session.members[-1]
+    before = first.source.turns[first.turn.turn - 2].turn_id if first.turn.turn > 1 else None
+    after = last.source.turns[last.turn.turn].turn_id if last.turn.turn < len(last.source.turns) else None
+    places = [
+        ("before", "SELECT ?", session.candidate.resumes),
+        ("before", "SELECT session FROM turns WHERE id = ?", before),
+        ("after", "SELECT session FROM turns WHERE id = ?", after),
+        ("after", "SELECT session FROM mined JOIN turns ON mined = number WHERE resumes = ?", last.source.session_id),
+    ]
+    listed = "SELECT id, title FROM sessions WHERE id IN ({}) AND id != ? AND status != 'withdrawn'"
+    return [
+        Neighbour(session_id, place, title)
+        for place, ids, value in places
+        for session_id, title in db.execute(listed.format(ids), (value, session.candidate.session_id))
+    ]
