@@ -30,7 +30,7 @@ def read_conditions(filters: Sequence[Node], topic: Topic) -> tuple[list[Conditi
             said.append(found)
         else:
             unsaid += nodes
-    return said, unsaid
+    return list({condition.text: condition for condition in said}.values()), unsaid
 
 
 def whole_conditions(filters: Sequence[Node], topic: Topic) -> list[Condition] | None:

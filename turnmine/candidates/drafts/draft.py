@@ -2,15 +2,18 @@
 
 from typing import NamedTuple
 
-from turnmine.candidates.drafts.edits import Change
+from turnmine.candidates.drafts.change import compare
 from turnmine.candidates.drafts.english import Voice, listing, plural, sentence
 from turnmine.candidates.drafts.follow_ups import follow_up
 from turnmine.candidates.drafts.questions import question, wanted
 from turnmine.candidates.drafts.reading import Reading, read
 from turnmine.candidates.drafts.salvage import is_salvaged
+from turnmine.candidates.drafts.terms import entity_of
 from turnmine.candidates.drafts.vocabulary import Vocabulary
 from turnmine.core.frames import Frame, FrameDiff, Node
 from turnmine.core.turns import Label
+
+TRY_AGAIN = "that didn't work, please try again"
 
 
 class Draft(NamedTuple):
@@ -29,12 +32,11 @@ def draft_question(
     vocabulary: Vocabulary,
 ) -> Draft:
     """The frames must be de-identified already: their values go into the text as they are."""
-    voice = Voice(seed)
     if frame is None:
-        return Draft("that didn't work, try again" if label.turn_type == "correction" else None, None, partial=True)
-    now = read(frame, vocabulary)
-    before = read(parent_frame, vocabulary) if parent_frame and label.parent else None
-    if label.turn_type == "clarification_request" and now.columns + now.keys:
+        return Draft(TRY_AGAIN if label.turn_type == "correction" else None, None, partial=True)
+    voice, now = Voice(seed), read(frame, vocabulary)
+    before = read(parent_frame, vocabulary) if parent_frame else None
+    if label.turn_type == "clarification_request" and now.columns:
         return _clarification(now, before, voice)
     standalone = sentence(question(now, voice))
     if label.turn_type in ("initial", "reset"):
@@ -43,17 +45,12 @@ def draft_question(
 
     text = None
     if before and parent_frame and diff and not (is_salvaged(frame) or is_salvaged(parent_frame)):
-        if not (diff.added or diff.removed) and label.turn_type != "correction":
-            text = voice.pick("run that again", "same again, please", "can you refresh that?")
+        if diff.added or diff.removed or label.turn_type == "correction":
+            text = follow_up(label, compare(before, now, diff), _referring_filter(label, frame), voice)
         else:
-            text = follow_up(label, Change(before, now, diff, voice), _referring_filter(label, frame))
+            text = voice.pick("run that again", "same again, please", "can you refresh that?")
     if text is None:
-        opening = (
-            "that didn't work, I want"
-            if label.turn_type == "correction"
-            else voice.pick("now show", "ok, now", "and now")
-        )
-        text = f"{opening} {wanted(now, voice)}"
+        text = _restated(label, now, voice)
     elif "revert" in label.tags:
         text = f"actually, {text}"
     elif before and label.turn - 1 not in (label.parent, *label.depends_on):
@@ -61,13 +58,22 @@ def draft_question(
     return Draft(text, standalone, now.partial)
 
 
+def _restated(label: Label, now: Reading, voice: Voice) -> str:
+    """For a change too large, or too obscure, to be told as a change."""
+    if label.turn_type == "correction":
+        return TRY_AGAIN if now.is_blank else f"that didn't work, I want {wanted(now, voice)}"
+    if now.is_blank:
+        return f"what else do we have on {now.topic.rows}?"
+    return f"{voice.pick('now show', 'ok, now', 'next, give me')} {wanted(now, voice)}"
+
+
 def _clarification(probe: Reading, before: Reading | None, voice: Voice) -> Draft:
     """The analyst looked up a column's values before filtering. A user would have asked vaguely instead."""
-    noun = [*probe.columns, *probe.keys][0].words
-    vague = voice.pick(f"the {plural(noun)} that matter", f"the relevant {noun}", f"the right {noun}")
+    noun = entity_of(probe.columns[0].node, probe.topic) or probe.columns[0].words
+    vague = voice.pick(f"the {plural(noun)} that matter", f"the relevant {noun}", f"the {noun} I care about")
     return Draft(
         voice.pick("narrow it down to {}", "only for {}, please", "can you limit that to {}?").format(vague),
-        sentence(f"show {wanted(before, voice)}, but only for {vague}") if before else None,
+        f"Show {wanted(before, voice)}, but only for {vague}" if before else None,
         bool(before and before.partial),
         voice.pick(f"Which {noun} do you mean?", f"Which {plural(noun)} should I include?"),
     )

@@ -10,6 +10,7 @@ PREPOSITIONS = frozenset({"of", "per", "in", "on", "at", "to", "for", "from", "b
 _IRREGULAR = {"person": "people", "child": "children", "man": "men", "woman": "women", "analysis": "analyses"}
 _SINGULARS = {many: one for one, many in _IRREGULAR.items()} | {"movies": "movie", "cookies": "cookie"}
 _UNCHANGING = frozenset({"series", "species", "staff", "news", "aircraft"})
+_PARTICIPLE = re.compile(r"\w{2,}[^e]ed")
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
@@ -35,7 +36,7 @@ def sentence(text: str) -> str:
 
 
 def indefinite(noun: str) -> str:
-    if is_plural(noun):
+    if is_plural(noun) or is_plural(noun.partition(" ")[0]) and not noun.startswith("sales "):
         return noun
     return f"{'an' if re.match('(?!u[snrt][eiau]|eu|one)[aeiouAEIO]|hour', noun) else 'a'} {noun}"
 
@@ -53,7 +54,11 @@ def ordinal(number: int) -> str:
 def _split_at_head(phrase: str) -> tuple[str, str, str]:
     """Around the word that takes the plural: `level of membership` becomes `levels of membership`."""
     words = phrase.split(" ")
-    ends = (at for at, word in enumerate(words) if at and (word in PREPOSITIONS or word.startswith("(")))
+    ends = (
+        at
+        for at, word in enumerate(words)
+        if at and (word in PREPOSITIONS or _PARTICIPLE.fullmatch(word) and at == len(words) - 1 or word.startswith("("))
+    )
     head = next(ends, len(words)) - 1
     return "".join(f"{word} " for word in words[:head]), words[head], "".join(f" {word}" for word in words[head + 1 :])
 
@@ -69,7 +74,7 @@ def plural(phrase: str) -> str:
     before, head, after = _split_at_head(phrase)
     if is_plural(phrase) or head in _UNCHANGING:
         return phrase
-    if not head.isalpha() or (head.endswith("ed") and not head.endswith("eed")):  # "street 1", "written by"
+    if not head.isalpha() or _PARTICIPLE.fullmatch(head):  # "street 1", "written by"
         return f"{phrase} values"
     if head in _IRREGULAR:
         head = _IRREGULAR[head]

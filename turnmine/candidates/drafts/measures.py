@@ -4,9 +4,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from turnmine.candidates.drafts.conditions import terms_of, whole_conditions
-from turnmine.candidates.drafts.english import indefinite, listing, plural, singular
+from turnmine.candidates.drafts.english import indefinite, is_plural, listing, plural, singular
 from turnmine.candidates.drafts.placement import Condition, confined, qualified
-from turnmine.candidates.drafts.terms import LONGEST_TERM, Topic, arithmetic, bare, entity_of, is_time, term
+from turnmine.candidates.drafts.terms import LONGEST_TERM, UNITS, Topic, arithmetic, bare, entity_of, is_time, term
 from turnmine.core.frames import AGGREGATES, Node, walk
 from turnmine.sql.expressions import NULL, ROW_COUNT
 
@@ -29,7 +29,7 @@ class Measure(NamedTuple):
     words: str
     clear: bool = True  # it needs no "of orders" after it
     counted: str = ""  # "orders", for the number of orders
-    synonyms: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # the glossary's term, then its synonyms
     whole: str = ""  # for a slice of a quantity, the words for all of it
     part: tuple[Condition, ...] = ()  # and what picks the slice
 
@@ -51,15 +51,15 @@ def measure(node: Node, topic: Topic) -> Measure | None:
         return Measure(words, clear=False) if (words := term(node, topic)) else None
     node = _unpolished(node)
     if names := topic.vocabulary.metric(node, topic.table):
-        return Measure(names[0], synonyms=names[1:])
+        return Measure(names[0], names=names)
     if node.op == "filter":
         return _slice(node.args[0], node.args[1], topic)
     if node.op in AGGREGATES:
         return _aggregate(node, topic)
     if node.op == "window":
         return _window(node, topic)
-    if ratio := _ratio(node, topic):
-        return ratio
+    if found := _movement(node, topic) or _ratio(node, topic):
+        return found
     return Measure(words) if (words := arithmetic(node, lambda operand: say(operand, topic))) else None
 
 
@@ -118,7 +118,11 @@ def _aggregate(node: Node, topic: Topic) -> Measure | None:
         per = f" per {topic.inner_group}" if topic.inner_group and name != "sum" else ""
         return Measure(f"{statistic} {inner.words.removeprefix('total ')}{per}", inner.clear)
     words = inner.words if name == "sum" and "total" in inner.words.split() else f"{statistic} {inner.words}"
-    return Measure(words, clear=singular(topic.rows) in words or "number of " in words or not topic.owns(argument))
+    rows = topic.rows_of(argument.table or topic.table)
+    clear = "number of " in words or any(word in words for word in singular(rows).split())
+    if topic.owns(argument) or clear or " " in inner.words:
+        return Measure(words, clear or not topic.owns(argument))
+    return Measure(f"{words} of {rows}")  # another table's `amount` is not the one that the query is about
 
 
 def _count(argument: Node | None, topic: Topic) -> Measure | None:
@@ -163,6 +167,21 @@ def sliced(whole: Measure, conditions: list[Condition], topic: Topic) -> Measure
     return Measure(words, whole=whole.words, part=tuple(conditions))
 
 
+def _movement(node: Node, topic: Topic) -> Measure | None:
+    """`x - LAG(x)` is a change, and that divided by `LAG(x)` is growth."""
+    change, word = node, "change"
+    if node.op == "div" and len(node.args) == 2 and node.args[0].args[1:] == (_unpolished(node.args[1]),):
+        change, word = node.args[0], "growth"
+    if change.op != "sub" or len(change.args) != 2 or change.args[1].op != "window":
+        return None
+    figure, earlier = (say(side, topic) or "" for side in change.args)
+    before, found, within = earlier.partition(f" {figure}")
+    if not (figure and found and before.startswith("previous")):
+        return None
+    step = before.removesuffix("'s") if before != "previous" else "previous one"
+    return Measure(f"{word} in {figure.removeprefix('total ')} from the {step}{within}")
+
+
 def _ratio(node: Node, topic: Topic) -> Measure | None:
     ratio = _unpolished(_without_factor(node, 100))
     if ratio.op not in ("div", "safedivide") or len(ratio.args) != 2:
@@ -181,6 +200,8 @@ def _ratio(node: Node, topic: Topic) -> Measure | None:
         words = f"{above.words} as a percentage of {below.words}"
     elif below.counted:
         words = f"{above.words.removeprefix('total ')} per {singular(below.counted).removeprefix('different ')}"
+    elif bottom.op == "sum" and is_plural(unit := below.words.removeprefix("total ")) and " " not in unit:
+        words = f"{above.words.removeprefix('total ')} per {singular(unit)}"
     else:
         words = f"{above.words} divided by {below.words}"
     return Measure(words) if len(words) <= LONGEST_TERM else None
@@ -211,6 +232,7 @@ def _window(window: Node, topic: Topic) -> Measure | None:
     if not by or not inner or order.op != "asc":
         return None
     if function.op in ("lag", "lead") and (len(function.args) == 1 or _are_numbers(function.args[1:2], 1)):
-        step = f"{by}'s " if by in ("year", "quarter", "month", "week", "day") else ""
+        unit = by.partition(" ")[0]
+        step = f"{unit}'s " if unit in UNITS and " of the " not in by else ""
         return Measure(f"{'previous' if function.op == 'lag' else 'next'} {step}{inner}{within}")
     return Measure(f"running total of {inner.removeprefix('total ')}{within}") if function.op == "sum" else None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from turnmine.candidates.drafts.english import listing
 from turnmine.candidates.drafts.terms import UNITS, Topic, bare, own_words
 from turnmine.core.frames import Node
 
@@ -12,7 +13,8 @@ MONTHS = (
     "January", "February", "March", "April", "May", "June",
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
-COMPARISONS = frozenset({"eq", "gt", "gte", "lt", "lte", "between"})
+COMPARISONS = frozenset({"eq", "in", "gt", "gte", "lt", "lte", "between"})
+MOST_PERIODS = 6
 MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
 CLOCKS = frozenset({"currentdate", "currenttimestamp", "currentdatetime"})
 DATE_READERS = frozenset({"bucket", "date", "strtodate", "datestrtodate", "timestamp", "timestrtotime", "strtotime"})
@@ -48,6 +50,8 @@ def time_column(condition: Node, topic: Topic) -> Node | None:
 
 def period(conditions: Sequence[Node], topic: Topic) -> Period | None:
     """All the filters on one time column, taken together."""
+    if any(condition.op == "in" for condition in conditions):
+        return _several(conditions[0], topic) if len(conditions) == 1 else None
     spans = [span for condition in conditions if (span := _span(condition, topic))]
     if len(spans) < len(conditions):
         return _recent(conditions[0]) if len(conditions) == 1 else None
@@ -64,6 +68,16 @@ def period(conditions: Sequence[Node], topic: Topic) -> Period | None:
         return Period("", f"since {'the start of ' if (start.month, start.day) == (1, 1) else ''}{_first_named(start)}")
     assert end
     return Period("", _until(end, operators))
+
+
+def _several(choice: Node, topic: Topic) -> Period | None:
+    """For `year IN (2025, 2026)`."""
+    subject, *values = choice.args
+    each = [period([Node("eq", args=(subject, value))], topic) for value in values[: MOST_PERIODS + 1]]
+    named = [one for one in each if one and one.preposition]
+    if len(named) < len(values) or len(values) > MOST_PERIODS:
+        return None
+    return Period(named[0].preposition, listing([one.name for one in named]))
 
 
 def _until(end: date, operators: set[str]) -> str:

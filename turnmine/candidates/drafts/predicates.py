@@ -8,6 +8,7 @@ from turnmine.candidates.drafts.terms import (
     Topic,
     bare,
     entity_of,
+    event_of,
     is_identifier,
     is_time,
     own_words,
@@ -21,7 +22,7 @@ MOST_VALUES = 8
 
 # The last word of a column's name tells how people speak of its values.
 PLACES = frozenset({"region", "country", "continent", "city", "county", "province", "district", "territory"})
-QUALITIES = frozenset({"status", "state", "stage", "outcome"})
+QUALITIES = frozenset({"status", "state", "stage", "outcome", "type"})
 GRADES = frozenset({"priority", "severity", "risk"})
 GROUPINGS = frozenset(
     {"segment", "channel", "category", "department", "division", "team", "tier", "plan", "depot", "warehouse", "store",
@@ -88,6 +89,12 @@ def _one_of(subject: Node, about: str, values: list[str], topic: Topic) -> Condi
         return Condition(f"for {noun} {both}", "free", about, both, "value")
     if kind == "by":
         return Condition(f"{about} {either}", "after", about, either, "value")
+    if kind == "type" and about != kind and worded and either.islower():
+        return Condition(f"for {both} {plural(about.removesuffix(' type'))}", "free", about, both, "value")
+    if subject.op == "column" and all(
+        re.fullmatch(r"(?=.*[A-Z].*[A-Z\d])[A-Z\d][A-Z\d_-]+|\d+-[\w-]+", said) for said in values
+    ):
+        return Condition(f"for {noun} {both}", "free", about, both, "value")  # codes: "for building HQ2"
     short = either if worded else f"{about} {either}"
     return Condition(f"where the {about} {'are' if is_plural(about) else 'is'} {either}", "free", about, short, "value")
 
@@ -101,7 +108,7 @@ def _adjective(subject: Node, about: str, values: list[str], topic: Topic) -> st
     if kind in GRADES:
         return f"{either} {kind}"
     # A state may be Ohio, and a status the code CXL.
-    spelling = r"[a-z]{3,}" if kind == "state" else r"[A-Za-z][a-z]{2,}|[A-Z]{4,}"
+    spelling = r"[a-z]{3,}" if kind == "state" else r"[A-Za-z][a-z]{2,}( \w+)?|in \w+|[A-Z]{4,}"
     return either if kind in QUALITIES and all(re.fullmatch(spelling, said) for said in values) else None
 
 
@@ -173,4 +180,6 @@ def null_test(test: Node, holds: bool, topic: Topic) -> Condition | None:
         return flag(subject, holds == TRUTHS[other.text], topic)
     if other.op != "null" or not (about := term(subject, topic)):
         return None
+    if subject.op == "column" and topic.owns(subject) and (event := event_of(subject, topic)) not in (None, "due"):
+        return Condition(f"{'not yet' if holds else 'already'} {event}", "after", about)
     return Condition(f"with no {about}" if holds else f"that have {indefinite(about)}", "after", about)

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from turnmine.candidates.drafts.english import Voice, is_plural, listing, plural, singular
 from turnmine.candidates.drafts.ordering import order_and_limit, order_words, ranking, superlative
-from turnmine.candidates.drafts.placement import confined, described, qualified, scope
+from turnmine.candidates.drafts.placement import Condition, confined, described, qualified, scope
 from turnmine.candidates.drafts.reading import Reading, Shown
 
 SCALES = ("total", "average", "median", "lowest", "highest", "earliest", "latest")
@@ -12,20 +12,15 @@ SCALES = ("total", "average", "median", "lowest", "highest", "earliest", "latest
 
 def question(reading: Reading, voice: Voice) -> str:
     """A whole sentence, but for its capital."""
-    if not (reading.measures or reading.columns or reading.keys or reading.every_column or reading.conditions):
+    if reading.is_blank:
         return f"what do we have on {reading.topic.rows}?"
     if reading.summarises and (direct := _which(reading) or _how_many(reading, voice)):
         return direct
     thing = wanted(reading, voice)
-    figures = [shown.words for shown in (*reading.measures, *reading.columns)]
-    if (
-        reading.limit == 1
-        and reading.order
-        and figures
-        or (reading.summarises and not reading.keys and thing.startswith("the "))
-    ):
-        several = len(figures) > 1 or (figures and is_plural(figures[0]))
-        return voice.pick(f"what {'are' if several else 'is'} {thing}?", f"give me {thing}", f"I need {thing}")
+    is_one_row = not reading.keys if reading.summarises else reading.limit == 1 and bool(reading.order)
+    if is_one_row and reading.shown:
+        verb = "are" if len(reading.shown) > 1 or is_plural(reading.shown[0].words) else "is"
+        return voice.pick(f"what {verb} {thing}?", f"what {verb} {thing}?", f"give me {thing}", f"I need {thing}")
     if not reading.summarises:
         return voice.pick("list {}", "show me {}", "show {}", "give me {}", "can you list {}?", "pull up {}").format(
             thing
@@ -83,7 +78,8 @@ def _how_many(reading: Reading, voice: Voice) -> str | None:
     if counted != noun:
         return f"how many {counted} are there{each} among {qualified(noun, reading.conditions)}?"
     rows = described(noun, [condition for condition in reading.conditions if condition.place == "before"])
-    return f"how many {rows} are there{each}{qualified(noun, reading.conditions).removeprefix(rows)}?"
+    rest = qualified(noun, reading.conditions).removeprefix(rows)
+    return f"how many {rows} are there{f'{rest},{each}' if each and described(noun, reading.conditions) != rows else each + rest}?"
 
 
 def _summary(reading: Reading, voice: Voice) -> str:
@@ -99,12 +95,15 @@ def _summary(reading: Reading, voice: Voice) -> str:
         )
     elif rows != noun:
         text = f"{what}{by} {'across' if within.startswith(' for') or 'for each' in by else 'for'} {qualified(noun, conditions)}"
-    elif any(shown.measure.clear for shown in reading.measures) or noun in map(plural, reading.groups):
+    elif (
+        any(shown.measure.clear for shown in reading.measures)
+        or noun.endswith("records")
+        or noun in map(plural, reading.groups)
+    ):
         text = f"{what}{by}{within}"
     else:
         text = f"{what} {'for' if ' of ' in what else 'of'} {rows}{by}{within}"
-    # "Net revenue by region" is a heading, and takes no article.
-    article = "" if by and not what.startswith(("number", "share", "percentage", *SCALES[1:])) else "the "
+    article = "" if by and reading.measures[0].measure.names else "the "  # "net revenue by region"
     extras = f", along with the {listing([shown.words for shown in reading.columns])}" if reading.columns else ""
     return article + text + extras + _having(reading, ", only those ") + order_and_limit(reading)
 
@@ -115,9 +114,9 @@ def figures(measures: list[Shown], reading: Reading, voice: Voice) -> str:
     for whole, run in groupby([shown.measure for shown in measures], lambda measure: measure.whole):
         alike = list(run)
         if whole and len(alike) > 1:
-            phrases.append(f"{whole} {' versus '.join(confined(reading.topic.rows, one.part) for one in alike)}")
+            phrases.append(f"{whole} {_versus([one.part for one in alike], reading.topic.rows)}")
         else:
-            phrases += [voice.pick(one.words, one.words, *one.synonyms) if one.synonyms else one.words for one in alike]
+            phrases += [voice.pick(one.words, *one.names) if one.names else one.words for one in alike]
     if len(phrases) > 1:
         scales, _, quantities = zip(*(phrase.partition(" ") for phrase in phrases), strict=True)
         if len(set(quantities)) == 1 and all(scale in SCALES for scale in scales):
@@ -125,17 +124,28 @@ def figures(measures: list[Shown], reading: Reading, voice: Voice) -> str:
     return listing(phrases)
 
 
+def _versus(parts: list[tuple[Condition, ...]], rows: str) -> str:
+    """For "in 2025 versus 2026"."""
+    first, *others = parts
+    alike = all(
+        len(part) == 1 and part[0].about == first[0].about and part[0].kind in ("value", "period") for part in parts
+    )
+    return " versus ".join(
+        [confined(rows, first), *(part[0].short if alike else confined(rows, part) for part in others)]
+    )
+
+
 def _chosen_groups(reading: Reading, voice: Voice) -> str:
     """A ranking, or the groups that pass a test."""
     noun = reading.topic.rows
     groups = plural(reading.groups[0]) if len(reading.groups) == 1 else f"{listing(reading.groups)} combinations"
     ranked = reading.order[0] if reading.limit and reading.order else None
+    rows = described(noun, reading.conditions)
+    if ranked and ranked.words == f"number of {noun}":
+        ranked, rows = ranked._replace(words=f"number of {rows}"), noun
     text = ranking(groups, groups, ranked, reading.limit or 0) if ranked else f"the {groups}"
     text += _having(reading, ", out of those " if ranked else " ")
-    if described(noun, reading.conditions) == noun:
-        text += scope(reading.conditions)
-    else:
-        text += f", counting {qualified(noun, reading.conditions)}"
+    text += scope(reading.conditions) if rows == noun else f", counting {qualified(noun, reading.conditions)}"
     if reading.columns:
         text = f"the {listing([_own(shown.words, singular(groups)) for shown in reading.columns])} of {text}"
     others = [shown for shown in reading.measures if not ranked or shown.node != ranked.node]
@@ -163,7 +173,7 @@ def _rows(reading: Reading) -> str:
 def column_words(reading: Reading) -> list[str]:
     """The columns of a list of rows. Each says whose it is only if it is not the row's own."""
     topic, words = reading.topic, []
-    for shown in (*reading.columns, *reading.measures):
+    for shown in reading.shown:
         owner = "" if shown.node.op != "column" or topic.owns(shown.node) else singular(topic.rows_of(shown.node.table))
         is_unowned = owner and not owner.endswith("record") and set(owner.split()).isdisjoint(shown.words.split())
         words.append(f"{owner} {shown.words}" if is_unowned else _own(shown.words, singular(topic.rows)))

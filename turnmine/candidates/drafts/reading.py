@@ -58,8 +58,20 @@ class Reading:
     distinct: bool = False
     partial: bool = False
 
+    @property
+    def shown(self) -> list[Shown]:
+        return self.columns + self.measures
 
-def groups_of(keys: list[Key]) -> list[str]:
+    @property
+    def all_conditions(self) -> list[Condition]:
+        return self.conditions + self.group_conditions
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.shown or self.keys or self.every_column or self.conditions)
+
+
+def _groups(keys: list[Key]) -> list[str]:
     groups = list(dict.fromkeys([key.group for key in keys]))
     return [group.removesuffix(" of the year") for group in groups] if "year" in groups else groups
 
@@ -81,7 +93,7 @@ def read(frame: Frame, vocabulary: Vocabulary) -> Reading:
         if len(phrases) > MOST_PHRASES:
             del phrases[MOST_PHRASES:]
             reading.partial = True
-    reading.groups = groups_of(reading.keys)
+    reading.groups = _groups(reading.keys)
     return reading
 
 
@@ -150,6 +162,7 @@ def _read_filters(frame: Frame, sides: Sides, reading: Reading) -> None:
             reading.group_conditions.append(condition)
         else:
             unsaid.append(node)
+    reading.conditions = [condition for condition in reading.conditions if not _only_spans_slices(condition, reading)]
     for conditions in (reading.conditions, reading.group_conditions):
         unsaid += [node for condition in conditions[MOST_PHRASES:] for node in condition.nodes]
         del conditions[MOST_PHRASES:]
@@ -164,6 +177,15 @@ def _read_filters(frame: Frame, sides: Sides, reading: Reading) -> None:
         text = f"with a condition on {about}" if about else "with further conditions"
         reading.conditions.append(Condition(text, "aside", about, kind="vague", nodes=tuple(unsaid)))
         reading.partial = True
+
+
+def _only_spans_slices(condition: Condition, reading: Reading) -> bool:
+    """`year IN (2025, 2026)` adds nothing to measures for 2025 and for 2026."""
+    if len(reading.measures) < 2 or len(condition.nodes) != 1 or condition.nodes[0].op != "in":
+        return False
+    subject, *values = condition.nodes[0].args
+    tests = [{node for part in shown.measure.part for node in part.nodes} for shown in reading.measures]
+    return all(any(Node("eq", args=(subject, value)) in test for value in values) for test in tests)
 
 
 def _tested(nodes: list[Node], topic: Topic) -> str:

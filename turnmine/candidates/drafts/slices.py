@@ -57,4 +57,6 @@ def set_conditions(frame: Frame, sides: Sides, topic: Topic) -> list[Condition] 
     if not first or not second or any(condition.place == "aside" for condition in first + second):
         return None
     text = SET_OPERATIONS[operation].format(confined(topic.rows, first), confined(topic.rows, second))
-    return [Condition(text, "aside", first[0].about, nodes=nodes)]
+    alike = operation == "union" and len(first + second) == 2 and first[0].about == second[0].about
+    short = f"{first[0].short} or {second[0].short}" if alike and first[0].kind in ("value", "period") else ""
+    return [Condition(text, "aside", first[0].about, short, nodes=nodes)]

@@ -32,7 +32,12 @@ GENERIC = frozenset({"ID", "name", "title", "type", "code", "description", "stat
 IDENTIFIERS = frozenset({"ID", "key", "UUID"})
 TIME_WORDS = frozenset({"date", "time", "timestamp", "datetime", "day", "at", "on", "utc"})
 TIME_ENDINGS = TIME_WORDS - {"time"} | {"year", "quarter", "month", "week"}  # a "time" may be a duration
-BEGINNINGS = frozenset({"created", "creation", "create", "event", "occurred", "started", "start", "opened", "placed"})
+# A time named by these is when the row itself happened.
+OWN_TIME = frozenset(
+    {"created", "creation", "create", "event", "occurred", "started", "start", "opened", "placed", "logged", "recorded",
+     "measured", "report", "reporting", "run", "usage", "sale", "transaction", "activity", "snapshot", "as", "of",
+     "business", "calendar", "statement", "posting", "period", "entry"}
+)  # fmt: skip
 IRREGULAR_PARTICIPLES = frozenset({"paid", "sent", "sold", "won", "lost", "born", "seen", "due", "made", "built"})
 
 # Bare, these would be read as part of the sentence.
@@ -69,6 +74,8 @@ def _spelt(name: str, spellings: tuple[str, ...]) -> str:
 def bare(node: Node) -> Node:
     while node.op in COSMETIC and len(node.args) == 1:
         node = node.args[0]
+    if node.op in ("jsonextract", "jsonextractscalar") and node.args[-1].op in ("word", "string"):
+        return Node("column", node.args[-1].text.rpartition(".")[2], table=node.args[0].table)  # a key is as good
     if node.op in ("tochar", "timetostr") and len(node.args) > 1 and node.args[1].text in TIME_FORMATS:
         return Node(*TIME_FORMATS[node.args[1].text], (bare(node.args[0]),))
     return node
@@ -118,7 +125,7 @@ def arithmetic(node: Node, say: Callable[[Node], str | None]) -> str | None:
         return None
     operands = [operand.text if operand.op == "number" else say(operand) for operand in node.args]
     text = f" {OPERATORS[node.op]} ".join(operand or "" for operand in operands)
-    return text if all(operands) and len(text) <= LONGEST_TERM else None
+    return text if all(operands) and len(set(operands)) > 1 and len(text) <= LONGEST_TERM else None
 
 
 def alias_words(alias: str, topic: Topic) -> str | None:
@@ -136,8 +143,8 @@ def _column(column: Node, topic: Topic) -> str | None:
     words = own_words(column, topic)
     if re.search(r"\d{5}", words):  # a BI tool's name for a calculated field
         return None
-    if event := event_of(column, topic):
-        return f"{'time' if words.endswith(' at') else 'date'} {event}"
+    if (event := event_of(column, topic)) and event != "due":
+        return f"date {event}"
     if words in GENERIC and not topic.owns(column):
         return f"{singular(topic.rows_of(column.table))} {words}"
     if words.startswith(("is ", "has ")):
@@ -186,7 +193,7 @@ def is_main_time(column: Node, topic: Topic) -> bool:
     """Whether "orders in May" can be said without naming the column: yes for `order_date`, no for `due_date`."""
     words = [word for word in own_words(column, topic).split() if word not in TIME_WORDS and word not in UNITS]
     stems = {word[:4] for word in topic.rows.split()}
-    return topic.owns(column) and all(word in BEGINNINGS or word[:4] in stems for word in words)
+    return topic.owns(column) and all(word in OWN_TIME or word[:4] in stems for word in words)
 
 
 def _time_unit(node: Node, topic: Topic) -> str | None:

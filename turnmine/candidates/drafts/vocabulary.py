@@ -18,10 +18,11 @@ ABBREVIATIONS = {
     "emp": "employee", "fname": "first name", "lname": "last name", "max": "maximum", "min": "minimum",
     "mgr": "manager", "msg": "message", "nbr": "number", "nm": "name", "num": "number", "org": "organization",
     "pct": "percent", "qtr": "quarter", "qty": "quantity", "rev": "revenue", "ts": "time", "txn": "transaction",
-    "txns": "transactions", "yr": "year",
+    "txns": "transactions", "yr": "year", "fy": "fiscal year", "hrs": "hours", "mins": "minutes", "flg": "flag",
+    "lang": "language", "dest": "destination", "stmt": "statement", "wt": "weight",
 }  # fmt: skip
 ACRONYMS = frozenset(
-    "api arr cpu ctr eur gbp gdp gmv hr id ip kpi ltv mrr nps os roi sku sla tv url usd utm uuid vat".split()  # noqa: SIM905
+    "api arr cpu http po ctr eur gbp gdp gmv hr id ip kpi ltv mrr nps os roi sku sla tv url usd utm uuid vat".split()  # noqa: SIM905
 )
 # Words of a table's name that say how it was built, and not what it holds.
 LAYERS = frozenset(
@@ -120,6 +121,8 @@ def words_for(name: str) -> str:
     """`net_amt_usd` and `NetAmtUSD` are both "net amount USD"."""
     name = re.sub(r"(?<!\w)#|#(?!\w)", " number ", name.replace("%", " percent "))
     words = [part for word in split_words(name) for part in _unjoined(word.text.lower())]
+    if len(words) > 1:
+        words[-1] = {"no": "number", "min": "minutes"}.get(words[-1], words[-1])
     return " ".join(word.upper() if word in ACRONYMS else ABBREVIATIONS.get(word, word) for word in words)
 
 
