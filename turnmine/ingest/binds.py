@@ -17,13 +17,15 @@ BEFORE_A_NUMBER = re.compile(r"(?i)(?:(?<![<>@#-])[<>]=?|[*/+]|\b(?:limit|offset
 
 def fill_binds(sql: str, binds: str, dialect: str) -> str:
     """Placeholders without a value stay as they are, and so does the text if the values cannot be read."""
-    values = _from_postgres(binds) if binds.startswith(("$", "(")) else _from_json(binds, dialect)
+    numbered = binds.startswith(("$", "("))  # in PostgreSQL's own log, a `?` is an operator on JSON
+    values = _from_postgres(binds) if numbered else _from_json(binds, dialect)
     positions = count(1)
     size = len(sql)
 
     def fill(found: re.Match[str]) -> str:
         nonlocal size
-        if not (placeholder := found["placeholder"]):
+        placeholder = found["placeholder"]
+        if not placeholder or (numbered and not placeholder.startswith("$")):
             return found[0]
         name = str(next(positions)) if placeholder in ("?", "%s") else placeholder.strip(":$@%").removesuffix(")s")
         value = values.get(name.lstrip("(").lower(), placeholder)

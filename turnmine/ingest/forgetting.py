@@ -3,14 +3,17 @@
 from collections.abc import Callable
 
 import polars as pl
-from msgspec.structs import replace
 
 from turnmine.core.run import Run
 from turnmine.core.statements import STATEMENTS
 from turnmine.ingest import raw_store
+from turnmine.ingest.erasing import doomed, erase_stored_rows
 from turnmine.ingest.raw_store import RawPart
-from turnmine.ingest.rows import TOOL
+from turnmine.ingest.rows import LOG_ROWS, TOOL
+from turnmine.ingest.screening import SCREENED
 from turnmine.ingest.tombstones import Tombstones
+
+PLACE = ["file", "position", "started_at"]
 
 
 def forget(run: Run, person: str | None = None, value: str | None = None) -> list[str]:
@@ -18,19 +21,23 @@ def forget(run: Run, person: str | None = None, value: str | None = None) -> lis
 
     The tables derived from them keep their copies until they are refreshed and swept.
     """
-    people = _aliases(run, person) if person else []
+    linked = [part for part in _parts(run) if part.linked]
+    people = _aliases(run, linked, person) if person else []
     # An address names its owner wherever it stands; a bare user name may be anybody's word.
     addresses = [name for name in people if "@" in name]
-    Tombstones.load(run).adding(people, addresses if value is None else [*addresses, value]).save(run)
+    tombstones = Tombstones.load(run).adding(people, addresses if value is None else [*addresses, value])
+    if linked:
+        # A record may show whose it is, or what it holds, only once it is joined to others, which are about to go.
+        for day in SCREENED.parts(run).values():
+            joined = SCREENED.scan(run, [day]).collect()
+            tombstones = tombstones.adding_records(joined.filter(doomed(tombstones, joined)))
+    tombstones.save(run)
     erase_stored_rows(run)
-    place = ["file", "position", "started_at"]
-    erased = [
-        raw_store.scan_part(run, part).filter(outcome="forgotten").select(place).collect() for part in _parts(run)
-    ]
-    if not erased:
-        return []
-    gone = STATEMENTS.scan(run).select("record_id", *place).join(pl.concat(erased).lazy(), on=place, how="semi")
-    return gone.select("record_id").drop_nulls().sort("record_id").collect().to_series().to_list()
+
+    erased = [raw_store.scan_part(run, part).filter(outcome="forgotten").collect() for part in _parts(run)]
+    places = pl.concat([LOG_ROWS.to_frame(), *erased]).lazy().select(PLACE)
+    gone = STATEMENTS.scan(run).select("record_id", *PLACE).drop_nulls("record_id").join(places, PLACE, "semi")
+    return gone.collect()["record_id"].sort().to_list()
 
 
 def forgotten_in(run: Run) -> Callable[[str], bool]:
@@ -39,29 +46,13 @@ def forgotten_in(run: Run) -> Callable[[str], bool]:
     return lambda text: bool(tombstones.mentioned_in(pl.Series([text]))[0])
 
 
-def erase_stored_rows(run: Run) -> None:
-    """Rewrite the readings that were stored before the latest tombstone."""
-    tombstones = Tombstones.load(run)
-    behind = [reading for reading in raw_store.stored_readings(run) if reading.tombstones != tombstones.version]
-    for reading in behind:
-        parts = []
-        for part in reading.parts:
-            rows = raw_store.scan_part(run, part).collect()
-            erased = tombstones.erase(rows)
-            parts.append(part if erased is rows else raw_store.write_part(run, part.folder, erased))
-        raw_store.commit(run, replace(reading, parts=tuple(parts), tombstones=tombstones.version))
-    if behind:
-        raw_store.sweep(run)
-
-
-def _aliases(run: Run, person: str) -> list[str]:
+def _aliases(run: Run, linked: list[RawPart], person: str) -> list[str]:
     """The person, and the other names that a tool's own history gives them: `looker:41` for an address."""
     names = {person.strip().lower()}
     both = pl.col("account", "person").str.to_lowercase()
-    for part in _parts(run):
-        if part.linked:
-            known = raw_store.scan_part(run, part).filter(role=TOOL).select(both).drop_nulls().unique().collect()
-            names.update(name for pair in known.iter_rows() if names.intersection(pair) for name in pair)
+    for part in linked:
+        pairs = raw_store.scan_part(run, part).filter(role=TOOL).select(both).drop_nulls().unique().collect()
+        names |= {name for pair in pairs.iter_rows() if names.intersection(pair) for name in pair}
     return sorted(names)
 
 

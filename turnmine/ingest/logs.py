@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 from zoneinfo import available_timezones
@@ -18,6 +19,7 @@ from turnmine.core.run import Run
 from turnmine.core.sources import Source
 from turnmine.core.statements import UNDATED
 from turnmine.ingest import raw_store
+from turnmine.ingest.erasing import erase
 from turnmine.ingest.files.typed import as_text
 from turnmine.ingest.formats import FORMATS, UnknownLayoutError, recognise
 from turnmine.ingest.formats.format import Kind
@@ -103,7 +105,7 @@ def _ingest_file(run: Run, file: LogFile, source: Source, kind: Kind | None, sto
             folder, tombstones = earlier.folder if earlier else content, Tombstones.load(run)
             while not earlier and folder in stored:  # it has grown since, and kept the folder
                 folder = digest(folder)
-            rows = map(tombstones.erase, _with_progress(unless_unusable(layout, batches)))
+            rows = map(partial(erase, tombstones), _with_progress(unless_unusable(layout, batches)))
             current = Reading(
                 folder=folder,
                 name=file.name,
@@ -166,7 +168,9 @@ def ingest_frames(run: Run, name: str, format: str, frames: Iterable[pl.DataFram
 
     batches = log_rows(name, layout, (checked(frame) for frame in frames if frame.height), Source(name), lambda: None)
     folder = digest(run.id, name, len(pulls))
-    fresh = raw_store.write_parts(run, folder, map(unseen, map(tombstones.erase, unless_unusable(layout, batches))))
+    fresh = raw_store.write_parts(
+        run, folder, map(unseen, map(partial(erase, tombstones), unless_unusable(layout, batches)))
+    )
     pull = Reading(
         folder=folder,
         name=name,

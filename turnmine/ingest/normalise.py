@@ -30,7 +30,10 @@ STATUSES = {
 DIALECT_ALIASES = {
     **dict.fromkeys(["postgresql", "pg"], "postgres"),
     **dict.fromkeys(["mssql", "sqlserver", "sql server", "t-sql"], "tsql"),
-    **{"googlesql": "bigquery", "mariadb": "mysql", "sparksql": "spark", "sqlite3": "sqlite"},
+    "googlesql": "bigquery",
+    "mariadb": "mysql",
+    "sparksql": "spark",
+    "sqlite3": "sqlite",
 }
 
 
@@ -86,7 +89,9 @@ def normalise(
         started_at=pl.coalesce(pl.col("started_at") - late, "started_at"),
         service=pl.col("service") if "service" in layout.fields else False,
         sql=_statement_text(),
-        **{"logged rows": "rows", "logged status": "status", "logged dialect": named_dialect},
+        logged_rows="rows",
+        logged_status="status",
+        logged_dialect=named_dialect,
         rows=_count(pl.col("rows")),
         status=_status(),
         dialect=named_dialect.str.to_lowercase().replace_strict(dialect_names(), default=None),
@@ -144,7 +149,7 @@ def _unusable_content() -> list[Rule]:
     hidden = sql.str.contains(r"(?i)^[<\[]?redacted[>\]]?$")
 
     def unread(name: str) -> pl.Expr:
-        return pl.col(name).is_null() & pl.col(f"logged {name}").is_not_null()
+        return pl.col(name).is_null() & pl.col(f"logged_{name}").is_not_null()
 
     return [
         (pl.any_horizontal(pl.col(TEXTS).str.len_bytes() > LONGEST_TEXT), "too_large", "a text is over 2 MB"),

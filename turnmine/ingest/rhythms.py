@@ -26,21 +26,18 @@ def settle_bursts(rows: pl.DataFrame) -> pl.DataFrame:
         .sort("actor", "started_at", "query_id", "text")
     )
     # With repeats left out, any three different queries in a window include three that follow one another.
-    thirds = (
-        queries.filter(text.ne_missing(text.shift()) | actor.ne_missing(actor.shift()))
-        .with_columns(opened=time.shift(2))
+    triples = (
+        queries.with_columns(previous=time.shift())
+        .filter(text.ne_missing(text.shift()) | actor.ne_missing(actor.shift()))
+        .with_columns(opened=pl.col("previous").shift())
         .filter(actor == actor.shift(2), text != text.shift(2), time - pl.col("opened") <= BURST)
     )
-    if thirds.is_empty():
+    if triples.is_empty():
         return rows.drop("row")
-    within = queries.join_asof(
-        thirds.select("actor", "opened"),
-        left_on="started_at",
-        right_on="opened",
-        by="actor",
-        tolerance=BURST,
-        check_sortedness=False,
-    ).drop_nulls("opened")
+    # Whatever shares a window with three is part of their burst.
+    reach = triples.select("actor", start=time - BURST, end=pl.col("opened") + BURST)
+    within = queries.join_asof(reach, left_on="started_at", right_on="start", by="actor", check_sortedness=False)
+    within = within.filter(time <= pl.col("end"))
     rule = (pl.col("row").is_in(within["row"].implode()), "automated", "one of a burst of queries, as from a dashboard")
     return settle(rows, rule).drop("row")
 

@@ -52,6 +52,7 @@ TEXTS = ("sql", "binds", "error", "utterance", "clarification", "preview")
 
 OPEN = pl.col("outcome").is_null()
 ASKED = pl.col("utterance").is_not_null()
+NAMED = pl.coalesce("person", "named").str.to_lowercase()  # by a tool's history, or else by a marker
 
 Rule = tuple[pl.Expr, str, str | pl.Expr]  # a condition, the outcome that it gives, and the reason
 

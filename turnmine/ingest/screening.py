@@ -15,7 +15,7 @@ from turnmine.ingest.lexing import shape
 from turnmine.ingest.markers import MARKED, PIPELINES, with_markers
 from turnmine.ingest.raw_store import RawPart, scan_part
 from turnmine.ingest.rhythms import BURST, SAMPLED_RUNS, settle_bursts
-from turnmine.ingest.rows import ASKED, LOG_ROWS, OPEN, TEXTS, settle
+from turnmine.ingest.rows import ASKED, LOG_ROWS, NAMED, OPEN, TEXTS, settle
 from turnmine.ingest.tool_logs import join_tool_logs
 
 # How far a day looks into its neighbours: for a burst, and for the other records of a statement.
@@ -62,8 +62,7 @@ def screen_day(run: Run, day: Day, parts: Sequence[RawPart], margin: timedelta) 
         (~ASKED & IS_HOUSEKEEPING, "not_a_query", "a statement that reads nothing"),
         (~ASKED & IS_CATALOGUE_LOOKUP, "automated", "a client's look at the catalogue"),
     )
-    named = pl.coalesce("person", "named").str.to_lowercase()
-    rows = settle_bursts(rows.with_columns(actor=pl.struct(pl.col("account").str.to_lowercase(), named).hash()))
+    rows = settle_bursts(rows.with_columns(actor=pl.struct(pl.col("account").str.to_lowercase(), NAMED).hash()))
     rows = (
         _within(rows.lazy(), day)
         .with_columns(pl.when(OPEN).then(pl.col(*TEXTS, "tag")))
@@ -76,7 +75,7 @@ def screen_day(run: Run, day: Day, parts: Sequence[RawPart], margin: timedelta) 
             "series",
             pl.col("account").str.to_lowercase(),
             "service",
-            named=named,
+            named=NAMED,
             marked=pl.coalesce("tool", "person").is_not_null(),
             temporary=MAKES_TEMPORARY,
         )

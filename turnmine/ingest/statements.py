@@ -15,7 +15,7 @@ from turnmine.core.store import Day, Part, Refreshed, Shard, refresh
 from turnmine.ingest import raw_store
 from turnmine.ingest.binds import fill_binds
 from turnmine.ingest.duplicates import IDENTITY
-from turnmine.ingest.forgetting import erase_stored_rows
+from turnmine.ingest.erasing import erase_stored_rows
 from turnmine.ingest.kinds import IS_WRITE
 from turnmine.ingest.raw_store import RawPart
 from turnmine.ingest.rows import ASKED, OPEN, TEXTS, settle
@@ -68,10 +68,10 @@ def _attribute(run: Run, part: Part, traffic: Traffic) -> pl.DataFrame:
     # A question is a turn even if nobody is named, but then it is chained only to those of its own chat.
     asker = pl.format("chat:{}", pl.coalesce("conversation_id", "query_id", pl.col("started_at").cast(pl.String)))
     behind = pl.when(among(traffic.shared)).then(pl.coalesce("named", pl.when(ASKED).then(asker))).otherwise(account)
-    rows = SCREENED.scan(run, [part]).with_columns(person=pl.coalesce("person", behind).str.to_lowercase())
+    screened = SCREENED.scan(run, [part]).with_columns(person=pl.coalesce("person", behind).str.to_lowercase())
     scheduled = pl.col("series").is_in(pl.Series(traffic.scheduled, dtype=pl.UInt64).implode())
     rows = settle(
-        rows.collect(engine="in-memory"),
+        screened.collect(engine="in-memory"),
         (~ASKED & among(traffic.automated), "automated", "from an automated account"),
         (
             ~ASKED & among(traffic.believed) & pl.col("machine"),

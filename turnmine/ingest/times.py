@@ -9,7 +9,7 @@ from turnmine.core.statements import TIME
 
 UNREADABLE = "the time is missing, or is not a date with a time of day"
 AMBIGUOUS_DATE = "day and month cannot be told apart in the date"
-AMBIGUOUS_ZONE = "the time's zone abbreviation is not that of the configured timezone"
+AMBIGUOUS_ZONE = "the time's zone is ambiguous, or not the configured timezone"
 
 SPELLING = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?<date>.+?)(?:,? at |[T_]|,? +)"
@@ -22,10 +22,8 @@ OFFSET = r"^(?:UTC|GMT)? ?(?<sign>[+-])(?<hours>\d\d?):?(?<minutes>\d\d)?(?:$|[ 
 DATES = ("%d.%m.%y", "%d.%m.%Y", "%d %B %y", "%d %B %Y", "%B %d %Y", "%Y %m %d", "%Y.%m.%d", "%Y%m%d")
 NUMERIC_DATES = {"day-first": ("%d %m %y", "%d %m %Y"), "month-first": ("%m %d %y", "%m %d %Y")}
 # Abbreviations that mean one offset wherever they are used, unlike IST, CST or BST.
-ZONE_HOURS = {
-    **{"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9},
-    **{"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AEST": 10, "AEDT": 11},
-}
+ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
+ZONE_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AEST": 10, "AEDT": 11}
 SPREADSHEET_EPOCH_DAYS = 25_569
 
 
@@ -66,6 +64,7 @@ def _common_spellings(text: pl.Expr, timezone: str) -> Iterable[pl.Expr]:
     yield parsed("%Y-%m-%dT%H:%M:%S%.f%#z")
     yield parsed("%Y-%m-%d %H:%M:%S%.f %#z")
     yield parsed("%Y-%m-%d %H:%M:%S%.f UTC").dt.replace_time_zone("UTC")
+    yield parsed("%Y%m%dT%H%M%S%.f%#z")
     yield _localised(pl.coalesce(parsed("%Y-%m-%d %H:%M:%S%.f"), parsed("%Y-%m-%dT%H:%M:%S%.f")), timezone)
     # Between 1990 and 2100, the size of a number tells its unit.
     number = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
@@ -91,7 +90,7 @@ def _other_spellings(rest: pl.DataFrame, timezone: str, date_order: Callable[[],
         clock.dt.replace_time_zone(timezone, ambiguous=which, non_existent="null") for which in ("earliest", "latest")
     ]
     started_at = pl.coalesce(
-        pl.when(zone == "").then(_localised(clock, timezone)),
+        pl.when(zone.is_in(["", timezone.upper()])).then(_localised(clock, timezone)),
         *(pl.when(local.dt.to_string("%Z") == zone).then(local.dt.convert_time_zone("UTC")) for local in passes),
         (clock - pl.duration(minutes=minutes)).dt.replace_time_zone("UTC"),
     )
@@ -100,7 +99,7 @@ def _other_spellings(rest: pl.DataFrame, timezone: str, date_order: Callable[[],
         "index",
         started_at=started_at,
         to_the_minute=pl.col("second").is_null(),
-        time_problem=problem.when(clock.is_not_null() & zone.str.contains("^[A-Z]{3,5}$")).then(pl.lit(AMBIGUOUS_ZONE)),
+        time_problem=problem.when(clock.is_not_null() & zone.str.contains("^[A-Z_/]+$")).then(pl.lit(AMBIGUOUS_ZONE)),
     )
 
 

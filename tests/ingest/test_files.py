@@ -1,0 +1,188 @@
+"""Files as people save them, and as accidents leave them."""
+
+import csv
+import gzip
+import io
+import json
+import random
+from contextlib import suppress
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.ingest.logs import EXPORTS, outcomes, reaching_sessions, row
+from turnmine.core.errors import UserError
+from turnmine.ingest.files import blocks, read_batches
+from turnmine.ingest.formats.generic import GENERIC
+
+PREVIEW = {"columns": ["quay"], "rows": [['the "old" one']]}
+LOG = [
+    row(0, "SELECT \"quay\",\n  'a;b|c' FROM cranes", query_id="1", rows=1200, preview=json.dumps(PREVIEW)),
+    row(50, "SELECT 'Ærø' FROM cranes", query_id="2", rows=None, preview=None),
+    row(130, "SELECT 3", query_id="3", rows=0, preview=None),
+]
+
+
+def as_csv(records=LOG, **options):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(records[0]), **{"lineterminator": "\n", **options})
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue()
+
+
+def as_parquet(**options):
+    content = io.BytesIO()
+    time = pl.col("started_at").str.to_datetime(time_zone="UTC").dt.convert_time_zone("Asia/Tokyo")
+    pl.DataFrame(LOG).with_columns(time, pl.col("query_id").cast(pl.Int8)).write_parquet(content, **options)
+    return content.getvalue()
+
+
+LINES = [json.dumps(record) + "\n" for record in LOG]
+HEADER, _, BODY = as_csv().partition("\n")
+SAVED = {
+    "plain": as_csv(),
+    "byte-order mark and CRLF": "\ufeff" + as_csv().replace("\n", "\r\n"),
+    "semicolons with a hint": "sep=;\n" + as_csv(delimiter=";"),
+    "tabs": as_csv(delimiter="\t"),
+    "all quoted": as_csv(quoting=csv.QUOTE_ALL),
+    "title and other case": 'Queries, "May"\n\n' + HEADER.title().replace("_", " ") + "\n" + BODY,
+    "empty rows": as_csv(lineterminator="\n,,,,,,\n\n"),
+    "thousands and NULL": as_csv(
+        [record | {"rows": {1200: "1,200", None: "NULL", 0: "0.0"}[record["rows"]]} for record in LOG]
+    ),
+    "no last line break": as_csv().rstrip(),
+    "gzipped": gzip.compress(as_csv().encode()),
+    "parquet": as_parquet(),
+    "NaN from Python": "\n".join(LINES).replace("null", "NaN"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_the_way_of_saving_changes_nothing(read, way):
+    found = read(SAVED[way])
+    assert found.height == len(LOG)
+    assert reaching_sessions(found) == reaching_sessions(read(LOG))
+
+
+def test_a_preview_may_be_an_object(read):
+    assert json.loads(read([row(0, preview=PREVIEW)])["preview"][0]) == PREVIEW
+
+
+def test_an_empty_file_has_no_rows(read):
+    assert read("", HEADER, "[]").is_empty()
+
+
+def line(**fields):
+    return json.dumps(row(9) | fields).encode()
+
+
+BROKEN_LINES = {
+    b'{"user": "ines", "sql": ': "not valid JSON",
+    b"[1, 2]": "not a JSON object",
+    b'{"sql": ' + b"[" * 5000 + b"]" * 5000 + b"}": "not valid JSON",
+    line(sql="SELECT 'X'").replace(b"X", b"\xe9"): "not UTF-8",
+    line(sql="SELECT '\ud83d'"): "not UTF-8",
+    line(sql="SELECT '\ude00'"): "not UTF-8",
+    line(sql={"text": "SELECT 1"}): "not text",
+    line(sql=17): "not text",
+    line(user=["ines"]): "not text",
+    line(user=None): "user is missing",
+    line(started_at="at noon"): "time",
+    line(rows="many"): "row count",
+    line(status="so-so"): "status",
+    line(dialect="klingon"): "dialect",
+    line(preview={"columns": ["a"], "rows": [[1, 2]]}): "preview",
+}
+
+
+def test_a_broken_line_is_invalid_at_its_position(read):
+    found = read(b"\n".join([*BROKEN_LINES, line(sql="SELECT 2")]) + b"\n" + line()[:30])
+    assert outcomes(found) == ["invalid"] * len(BROKEN_LINES) + ["open", "invalid"]
+    assert found["position"].to_list() == list(range(1, len(BROKEN_LINES) + 3))
+    for reason, words in zip(found["reason"], BROKEN_LINES.values(), strict=False):
+        assert words in reason
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        "ines,2026-05-04 10:00:00",
+        'ines,2026-05-04 10:00:00,"SELECT\n1",snowflake,9,1,,one too many',
+        'ines,2026-05-04 10:00:00,"SELECT 1,snowflake,9,1,',
+        'ines,2026-05-04 10:00:00,"SELECT "1",snowflake,9,1,',
+    ],
+)
+def test_a_broken_csv_row_costs_only_itself(read, broken):
+    assert outcomes(read(f"{HEADER}\n{broken}\n{BODY}")) == ["invalid", "open", "open", "open"]
+    last = BODY.splitlines()[-1]
+    assert outcomes(read(f"{HEADER}\n{broken}\n{last}\n")) == ["invalid", "open"]
+
+
+def test_a_file_cut_short_keeps_what_came_before(read):
+    assert outcomes(read(as_csv() + 'ines,2026-05-04 11:00:00,"SELECT a,\n b,\n c')) == ["open"] * 3 + ["invalid"]
+    assert outcomes(read(json.dumps(LOG, indent=1)[:-20])) == ["open", "open", "invalid"]
+    for text in (as_csv(), "".join(LINES)):
+        found = read(gzip.compress(text.encode(), compresslevel=0)[:-11])
+        assert outcomes(found) == ["open", "open", "invalid"]
+        assert "cut short" in found["reason"][2]
+
+
+def test_a_damaged_row_group_costs_only_its_rows(read):
+    content = as_parquet(row_group_size=1)
+    assert outcomes(read(content[:4] + bytes(20) + content[24:])) == ["invalid", "open", "open"]
+
+
+def test_limits(read):
+    long = "x" * 2_000_000
+    log = [
+        row(0, f"SELECT '{long}'"),
+        row(0, preview={"columns": [long], "rows": []}),
+        row(0, user=long),
+        row(0, f"SELECT '{long[:1_000_000]}'"),
+    ]
+    assert outcomes(read(log)) == ["too_large"] * 3 + ["open"]
+
+
+@given(st.lists(st.text('a,;"\n é', min_size=1), min_size=1, max_size=8), st.integers(40, 80), st.sampled_from(",;\t|"))
+def test_csv_fields_come_back_whole_wherever_blocks_end(texts, block, separator):
+    content = as_csv([{"user": "u", "sql": text, "started_at": "t"} for text in texts], delimiter=separator)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "BLOCK_CHARACTERS", block)
+        _, batches = read_batches(io.BytesIO(content.encode()), [GENERIC])
+        assert pl.concat(batches)["sql"].to_list() == texts
+
+
+def mangled(content, chance):
+    """The content after a few accidents."""
+    junk = [
+        b'"',
+        b",",
+        b"\n",
+        b"\r",
+        b"\0",
+        b"\xff",
+        b"\\",
+        b"{",
+        b"}",
+        b"[",
+        b"/*",
+        b"'",
+        b"9" * 50,
+        b"-",
+        b"\\ud800",
+        b"",
+    ]
+    for _ in range(chance.randint(1, 6)):
+        at = chance.randrange(len(content))
+        content = content[:at] + chance.choice(junk) + content[at + chance.choice([0, 0, 1, 9]) :]
+    return content
+
+
+@pytest.mark.parametrize("export", sorted(EXPORTS.iterdir()), ids=lambda path: path.name)
+def test_no_damage_makes_a_reader_crash_or_lose_count(read, export):
+    with suppress(UserError):
+        found = read(mangled(export.read_bytes(), random.Random(export.name)), dialect="postgres")
+        assert found["position"].to_list() == list(range(1, found.height + 1))
