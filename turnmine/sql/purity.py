@@ -59,7 +59,9 @@ def pure_query(sql: str, dialect: str) -> exp.Expr:
 def _needs_session(node: exp.Expr) -> bool:
     if isinstance(node, exp.Anonymous):
         return node.name.lower() in ("result_scan", "last_query_id", "getvariable", "currval", "lastval")
-    return isinstance(node, exp.Parameter | exp.Placeholder | exp.SessionParameter)
+    if isinstance(node, exp.Parameter):
+        return not node.name.isdigit()  # in Snowflake, $1 is the first column
+    return isinstance(node, exp.Placeholder | exp.SessionParameter)
 
 
 def _has_effect(node: exp.Expr) -> bool:
@@ -69,7 +71,8 @@ def _has_effect(node: exp.Expr) -> bool:
         return node.name.startswith("@") or "://" in node.name  # a stage or a URL
     if isinstance(node, exp.Anonymous):
         name = node.name.lower()
-        if node.arg_key == "this" and isinstance(node.parent, exp.Table | exp.TableFromRows | exp.Lateral):
+        call = node.parent if isinstance(node.parent, exp.Dot) else node  # with its schema
+        if call.arg_key == "this" and isinstance(call.parent, exp.Table | exp.TableFromRows | exp.Lateral):
             return not _ROW_GENERATORS.fullmatch(name)
         return bool(_FUNCTIONS_WITH_EFFECTS.fullmatch(name))
     return isinstance(node, _EFFECTS)

@@ -1,5 +1,6 @@
 """Fitting a query to another database than the one it was written for. The functions change the tree in place."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
@@ -11,13 +12,26 @@ from turnmine.sql.results import QueryError
 
 TableName = tuple[str, ...]  # its parts, such as ("shop", "main", "orders")
 
-_CLOCKS = (exp.CurrentTimestamp, exp.CurrentTimestampLTZ, exp.CurrentDatetime, exp.Localtimestamp, exp.Systimestamp)
-_CLOCK_FUNCTIONS = ("now", "getdate", "sysdate", "get_current_timestamp", "transaction_timestamp")
-_SQLITE_TIME_FUNCTIONS = (exp.Date, exp.TsOrDsToTimestamp, exp.Datetime, exp.Anonymous)
+# True of the text of every query that `pin_clock` changes, and of a few more.
+MAY_READ_CLOCK = r"(?i)\b(now|today|\w+_timestamp|(get|cur|sys|utc|local)\w*(date|time)\w*)\b"
+
+_CLOCKS = (
+    *(exp.CurrentTimestamp, exp.CurrentTimestampLTZ, exp.CurrentDatetime),
+    *(exp.Localtimestamp, exp.Systimestamp, exp.UtcTimestamp),
+)
+_CLOCK_FUNCTIONS = re.compile(
+    r"now|(get|getutc|sys|sysutc)date(time)?|(clock|statement|transaction|get_current)_timestamp"
+)
 
 
 def write_sql(tree: exp.Expr, dialect: str) -> str:
     """The query in `dialect`, without comments. One that would change its meaning there raises `QueryError`."""
+    if dialect == "sqlite":  # where a cast to a type that it does not know gives a number: the year
+        for cast in reversed(list(tree.find_all(exp.Cast))):
+            if cast.to.is_type(*exp.DataType.TEMPORAL_TYPES) and not cast.to.is_type("date"):
+                cast.replace(
+                    exp.Anonymous(this="time" if cast.to.is_type("time") else "datetime", expressions=[cast.this])
+                )
     try:
         return tree.sql(get_dialect(dialect), copy=False, comments=False, unsupported_level=ErrorLevel.RAISE)
     except Exception as error:  # on unusual trees, sqlglot's generators raise much besides its own errors
@@ -28,12 +42,23 @@ def pin_clock(tree: exp.Expr, now: datetime) -> None:
     """Replace CURRENT_DATE and its kin, so that "the last 30 days" are the same days whenever the query runs."""
     date, time = f"{now:%Y-%m-%d}", f"{now:%Y-%m-%d %H:%M:%S}"
     for node in list(tree.find_all(exp.Func, exp.Literal)):
-        if isinstance(node, exp.CurrentDate):
+        function = node.name.lower() if isinstance(node, exp.Anonymous) else ""
+        if isinstance(node, exp.CurrentDate | exp.UtcDate):
             node.replace(exp.cast(exp.Literal.string(date), "date"))
-        elif isinstance(node, _CLOCKS) or (isinstance(node, exp.Anonymous) and node.name.lower() in _CLOCK_FUNCTIONS):
+        elif isinstance(node, _CLOCKS) or _CLOCK_FUNCTIONS.fullmatch(function):
             node.replace(exp.cast(exp.Literal.string(time), "timestamp"))
-        elif node.is_string and node.name == "now" and isinstance(node.parent, (exp.Cast, *_SQLITE_TIME_FUNCTIONS)):
-            node.replace(exp.Literal.string(time))
+        elif node.is_string and node.name in ("now", "today") and _is_read_as_time(node):
+            node.replace(exp.Literal.string(time if node.name == "now" else date))
+
+
+def _is_read_as_time(word: exp.Expr) -> bool:
+    """As in PostgreSQL's 'now'::date and SQLite's date('now')."""
+    reader = word.parent
+    if isinstance(reader, exp.Cast):
+        return reader.to.is_type(*exp.DataType.TEMPORAL_TYPES)
+    if isinstance(reader, exp.Anonymous):
+        return reader.name.lower() in ("date", "datetime", "julianday", "strftime", "unixepoch")
+    return isinstance(reader, exp.Date | exp.Datetime | exp.TsOrDsToTimestamp)
 
 
 class Catalog:

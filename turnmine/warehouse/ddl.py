@@ -20,8 +20,8 @@ from turnmine.warehouse.text_files import read_text
 
 MAX_BYTES = 100_000_000
 _DIALECTS = ("postgres", "snowflake", "mysql", "bigquery", "tsql", "databricks", "sqlite")
-_CLIENT_COMMANDS = re.compile(r"^(\\\w.*|GO\s*)$", re.MULTILINE | re.IGNORECASE)  # psql's and sqlcmd's
-_DEFINING = (TokenType.CREATE, TokenType.ALTER, TokenType.COMMENT, TokenType.USE)
+_CLIENT_COMMANDS = re.compile(r"^[ \t]*(\\\w.*|GO[ \t\r]*)$", re.MULTILINE | re.IGNORECASE)  # psql's and sqlcmd's
+_DEFINING = (TokenType.CREATE, TokenType.ALTER, TokenType.DROP, TokenType.COMMENT, TokenType.USE)
 _NESTING = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 
 
@@ -67,9 +67,11 @@ class _Reading:
                 self._use(statement.this, statement.text("kind"))
             elif isinstance(statement, exp.Comment):
                 self._comment(statement)
-            elif isinstance(statement, exp.Alter) and (table := self.tables.get(self._name(statement.this.parts))):
-                for action in statement.actions:
-                    self._define(table, action)
+            elif isinstance(statement, exp.Alter) and isinstance(statement.this, exp.Table):
+                self._alter(statement)
+            elif isinstance(statement, exp.Drop) and statement.kind in ("TABLE", "VIEW"):
+                for table in statement.find_all(exp.Table):
+                    self.tables.pop(self._name(table.parts), None)
 
     def snapshot(self) -> Snapshot:
         columns: list[Row] = []
@@ -95,9 +97,7 @@ class _Reading:
             tokens = list(group)
             if tokens[0].token_type not in _DEFINING:
                 continue
-            # Vendors put options after the columns that no parser keeps up with.
-            trees = (self._tree(text, part) for part in (tokens, _to_end_of_columns(tokens)))
-            if tree := next(filter(None, trees), None):
+            if tree := self._tree(text, tokens) or self._without_options(text, tokens):
                 yield tree
             elif tokens[0].token_type == TokenType.CREATE and {"TABLE", "VIEW"} & {t.text.upper() for t in tokens[:6]}:
                 self.unread.append(tokens[0].line)
@@ -106,9 +106,15 @@ class _Reading:
         trees = parse(text[tokens[0].start : tokens[-1].end + 1], self.dialect).trees
         return trees[0] if trees and not isinstance(trees[0], exp.Command) else None
 
+    def _without_options(self, text: str, tokens: list[Token]) -> exp.Expr | None:
+        """Vendors put options after the columns that no parser keeps up with."""
+        tree = self._tree(text, _to_end_of_columns(tokens))
+        return tree if tree and (isinstance(tree, exp.Alter) or isinstance(tree.this, exp.Schema)) else None
+
     def _create(self, create: exp.Create) -> None:
         named = create.this.this if isinstance(create.this, exp.Schema) else create.this
-        if create.kind in ("DATABASE", "SCHEMA") and self.dialect == "snowflake":  # there, making one enters it
+        # In Snowflake, making a schema enters it. Its GET_DDL writes OR REPLACE, in what may pass for any dialect.
+        if create.kind in ("DATABASE", "SCHEMA") and create.args.get("replace"):
             self._use(named, create.kind)
         if create.kind not in ("TABLE", "VIEW") or create.find(exp.TemporaryProperty):
             return
@@ -123,6 +129,21 @@ class _Reading:
             for column in partitioning.find_all(exp.ColumnDef):
                 self._define(table, column)
 
+    def _alter(self, alter: exp.Alter) -> None:
+        name = self._name(alter.this.parts)
+        table = self.tables.get(name, _Table(None))
+        for action in alter.actions:
+            if isinstance(action, exp.AlterRename) and name in self.tables:
+                self.tables[self._name([*alter.this.parts[:-1], action.this.this])] = self.tables.pop(name)
+            elif isinstance(action, exp.RenameColumn):
+                old, new = action.this.name.lower(), action.args["to"].name
+                table.types = {new if column.lower() == old else column: kind for column, kind in table.types.items()}
+            elif isinstance(action, exp.Drop):
+                gone = {column.name.lower() for column in action.find_all(exp.Column)}
+                table.types = {column: kind for column, kind in table.types.items() if column.lower() not in gone}
+            else:
+                self._define(table, action)
+
     def _define(self, table: _Table, definition: exp.Expr) -> None:
         """Take in a column or a constraint."""
         own = [definition.name] if isinstance(definition, exp.ColumnDef | exp.Identifier) else []
@@ -132,7 +153,7 @@ class _Reading:
             table.types[definition.name] = data_type.sql(self.dialect, comments=False) if data_type else None
             table.descriptions[definition.name.lower()] = comment.name if comment else None
         if key := definition.find(exp.PrimaryKey, exp.PrimaryKeyColumnConstraint):
-            table.primary_key = own or _names_in(key.expressions)
+            table.primary_key = own or _names_in(key.expressions or list(definition.find_all(exp.Ordered)))  # T-SQL's
         for reference in definition.find_all(exp.Reference):
             columns = own or _names_in(reference.parent.expressions if reference.parent else [])
             other = self._name(next(reference.find_all(exp.Table)).parts)

@@ -56,14 +56,17 @@ def glossary_of(metrics: Iterable[Metric]) -> Glossary:
 
 def _table_entries(path: Path, text: str) -> list[Entry]:
     """The rows under the header, which is found by its headings: that settles the separator too."""
-    try:
-        for separator in _SEPARATORS:
-            rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-            for header in islice(rows, _LINES_ABOVE_HEADER):
-                if {"name", "expression"} <= _fields(dict.fromkeys(header)).keys():
-                    return [_row(path, header, row, rows.line_num) for row in rows if any(map(str.strip, row))]
-    except csv.Error as error:
-        raise UserError(f"{path} cannot be read as CSV: {error}. Look for a quote that is never closed.") from None
+    for separator in _SEPARATORS:
+        lines = io.StringIO(text, newline="")
+        for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), 1):
+            header = line.split(separator)
+            if {"name", "expression"} <= _fields(dict.fromkeys(header)).keys():
+                rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+                try:
+                    return [_row(path, header, row, number + rows.line_num) for row in rows if any(map(str.strip, row))]
+                except csv.Error:
+                    place = f"{path}, line {number + rows.line_num}"
+                    raise UserError(f"{place}: a quote that is never closed, or not doubled inside a cell.") from None
     raise UserError(f"{path} has no header with the columns `name` and `expression`. Add one above the metrics.")
 
 
@@ -128,4 +131,5 @@ def _metric(entry: Entry) -> Metric | None:
 
 
 def _text(cell: object) -> str:
-    return str(cell).strip().replace("\r\n", "\n") if isinstance(cell, str | int | float) else ""
+    text = str(cell).strip().replace("\r\n", "\n") if isinstance(cell, str | int | float) else ""
+    return "" if text in ("null", "NULL", "~") else text

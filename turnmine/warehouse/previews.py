@@ -2,7 +2,6 @@
 
 import json
 import math
-from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import groupby
 from typing import Any
@@ -21,7 +20,7 @@ def make_preview(result: Result, query: exp.Expr, rows: int) -> Preview:
     """Rows that the query leaves unordered, or tied, are put in the order of their values."""
     if len(result.columns) > MAX_COLUMNS:
         raise QueryError("too_large")
-    keys = _sorted_by(query, result.columns)
+    keys = _sorted_by(query, result.columns) if result.columns else None  # PostgreSQL allows SELECT FROM t
     shown: list[Row] = []
     if keys is None:
         shown = result.rows
@@ -30,7 +29,19 @@ def make_preview(result: Result, query: exp.Expr, rows: int) -> Preview:
             shown += _least(list(tied), rows - len(shown))
             if len(shown) >= rows:
                 break
-    return Preview(result.columns, [[_cell(value) for value in row] for row in shown[:rows]])
+    return Preview(_headings(query, result.columns), [[_cell(value) for value in row] for row in shown[:rows]])
+
+
+def _headings(query: exp.Expr, columns: list[str]) -> list[str]:
+    """An engine names a column without an alias after its text, values and all. We name it after its function."""
+    if not isinstance(query, exp.Query) or len(query.selects) != len(columns) or query.is_star:
+        return columns
+    headings = list(columns)
+    for place, item in enumerate(query.selects):
+        if not isinstance(item, exp.Alias | exp.Column):
+            is_known = isinstance(item, exp.Func) and not isinstance(item, exp.Anonymous)
+            headings[place] = item.key if is_known else f"column_{place + 1}"
+    return headings
 
 
 def _least(rows: list[Row], count: int) -> list[Row]:
@@ -77,15 +88,15 @@ def _cell(value: object) -> str | int | float | None:
         return value
     if isinstance(value, Decimal) and value.is_finite() and value.as_tuple().exponent == 0:
         return int(value)
-    if isinstance(value, float | Decimal):
+    if isinstance(value, Decimal) and math.isfinite(value):
+        return float(value)
+    if isinstance(value, float):
         return float(f"{value:.{FLOAT_DIGITS}g}") if math.isfinite(value) else str(value)
     text = _text(value)
     return text if len(text) <= MAX_CELL_CHARACTERS else text[: MAX_CELL_CHARACTERS - 1] + "…"
 
 
 def _text(value: object) -> str:
-    if isinstance(value, datetime):
-        return str(value.astimezone(UTC) if value.utcoffset() else value)
     if isinstance(value, bytes | bytearray | memoryview):
         return value[:MAX_CELL_CHARACTERS].hex()
     if isinstance(value, list | tuple | dict):

@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,10 +101,6 @@ class ReplayCache:
         )
         return pl.DataFrame(rows.fetchall(), PREVIEWS.schema, orient="row")
 
-    def keys_showing(self, matches: Callable[[str], bool]) -> list[str]:
-        found = []
+    def previews(self) -> Iterator[tuple[str, Preview]]:
         for key, text in self.database.execute("SELECT key, preview FROM answers WHERE preview IS NOT NULL"):
-            preview = msgspec.json.decode(text, type=Preview)
-            if any(matches(str(cell)) for row in (preview.columns, *preview.rows) for cell in row if cell is not None):
-                found.append(key)
-        return found
+            yield key, msgspec.json.decode(text, type=Preview)

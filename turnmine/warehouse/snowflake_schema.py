@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from turnmine.core.connections import Snowflake
 from turnmine.core.schema import Glossary, Metric, Snapshot
+from turnmine.sql.results import Row
 from turnmine.warehouse.glossary import glossary_of
 from turnmine.warehouse.introspection import snapshot_from_rows
 from turnmine.warehouse.snowflake_session import RefusedError, SnowflakeSession
@@ -18,6 +19,26 @@ COLUMNS = "SNOWFLAKE.ACCOUNT_USAGE.COLUMNS"
 SEMANTIC_METRICS = "SNOWFLAKE.ACCOUNT_USAGE.SEMANTIC_METRICS"
 SEMANTIC_TABLES = "SNOWFLAKE.ACCOUNT_USAGE.SEMANTIC_TABLES"
 
+# The views list dropped objects too, under the same names as their successors.
+_COLUMNS = f"""
+    SELECT c.ORDINAL_POSITION, t.TABLE_CATALOG || '.' || t.TABLE_SCHEMA || '.' || t.TABLE_NAME, t.COMMENT,
+        c.COLUMN_NAME,
+        CASE WHEN c.DATA_TYPE = 'NUMBER' AND c.NUMERIC_PRECISION IS NOT NULL
+            THEN 'NUMBER(' || c.NUMERIC_PRECISION || ', ' || c.NUMERIC_SCALE || ')' ELSE c.DATA_TYPE END,
+        c.COMMENT
+    FROM {TABLES} t JOIN {COLUMNS} c ON c.TABLE_ID = t.TABLE_ID
+    WHERE t.DELETED IS NULL AND c.DELETED IS NULL
+        AND t.TABLE_TYPE <> 'TEMPORARY TABLE' AND t.TABLE_SCHEMA <> 'INFORMATION_SCHEMA'
+"""
+_METRICS = f"""
+    SELECT m.SEMANTIC_METRIC_NAME, m.EXPRESSION,
+        t.BASE_TABLE_DATABASE_NAME || '.' || t.BASE_TABLE_SCHEMA_NAME || '.' || t.BASE_TABLE_NAME, m.COMMENT, m.SYNONYMS
+    FROM {SEMANTIC_METRICS} m LEFT JOIN {SEMANTIC_TABLES} t
+        ON t.SEMANTIC_VIEW_ID = m.SEMANTIC_VIEW_ID AND t.SEMANTIC_TABLE_NAME = m.SEMANTIC_TABLE_NAME
+        AND t.DELETED IS NULL
+    WHERE m.DELETED IS NULL AND m.EXPRESSION IS NOT NULL
+"""
+
 
 def read_snapshot(account: Snowflake) -> Snapshot | None:
     with SnowflakeSession(account) as session:
@@ -25,22 +46,12 @@ def read_snapshot(account: Snowflake) -> Snapshot | None:
             grant = session.grant_for(TABLES)
             print(f"The schema is taken from the queries. For Snowflake's own, run: {grant}", file=sys.stderr)
             return None
-        # Both views list dropped objects too, under the same names as their successors.
-        columns = session.rows(f"""
-            SELECT t.TABLE_CATALOG || '.' || t.TABLE_SCHEMA || '.' || t.TABLE_NAME, t.COMMENT, c.COLUMN_NAME,
-                CASE WHEN c.DATA_TYPE = 'NUMBER' AND c.NUMERIC_PRECISION IS NOT NULL
-                    THEN 'NUMBER(' || c.NUMERIC_PRECISION || ', ' || c.NUMERIC_SCALE || ')' ELSE c.DATA_TYPE END,
-                c.COMMENT
-            FROM {TABLES} t JOIN {COLUMNS} c ON c.TABLE_ID = t.TABLE_ID
-            WHERE t.DELETED IS NULL AND c.DELETED IS NULL AND t.TABLE_TYPE <> 'TEMPORARY TABLE'
-                AND t.TABLE_SCHEMA <> 'INFORMATION_SCHEMA' AND {_among("t.TABLE_CATALOG", account.databases)}
-            ORDER BY c.ORDINAL_POSITION
-        """)
+        columns = _rows_if_possible(session, "schema", _COLUMNS + _among("t.TABLE_CATALOG", account.databases))
         primary = sorted(_shown(session, "PRIMARY KEYS"), key=lambda key: key.get("key_sequence", 0))
         foreign = _shown(session, "IMPORTED KEYS")
     return snapshot_from_rows(
         "snowflake",
-        columns,
+        [column[1:] for column in sorted(columns, key=lambda column: column[0])],
         [_key_column(key, "") for key in primary],
         [(*_key_column(key, "fk_"), *_key_column(key, "pk_")) for key in foreign],
     )
@@ -50,30 +61,35 @@ def read_semantic_views(account: Snowflake) -> Glossary | None:
     with SnowflakeSession(account) as session:
         if not (session.columns(SEMANTIC_METRICS) and session.columns(SEMANTIC_TABLES)):
             return None
-        try:
-            rows = session.rows(f"""
-                SELECT m.SEMANTIC_METRIC_NAME, m.EXPRESSION,
-                    t.BASE_TABLE_DATABASE_NAME || '.' || t.BASE_TABLE_SCHEMA_NAME || '.' || t.BASE_TABLE_NAME,
-                    m.COMMENT, m.SYNONYMS
-                FROM {SEMANTIC_METRICS} m LEFT JOIN {SEMANTIC_TABLES} t ON t.DELETED IS NULL
-                    AND t.SEMANTIC_VIEW_ID = m.SEMANTIC_VIEW_ID AND t.SEMANTIC_TABLE_NAME = m.SEMANTIC_TABLE_NAME
-                WHERE m.DELETED IS NULL AND m.EXPRESSION IS NOT NULL
-                    AND {_among("m.SEMANTIC_VIEW_DATABASE_NAME", account.databases)}
-            """)
-        except RefusedError as error:
-            print(f"Going on without the semantic views. {error}", file=sys.stderr)
-            return None
+        among = _among("m.SEMANTIC_VIEW_DATABASE_NAME", account.databases)
+        rows = _rows_if_possible(session, "semantic views", _METRICS + among)
     metrics = [
-        Metric(name, expression, table, comment or None, tuple(msgspec.json.decode(synonyms or "[]")))
+        Metric(name, expression, table, comment or None, _synonyms(synonyms))
         for name, expression, table, comment, synonyms in rows
     ]
     return glossary_of(metrics) if metrics else None
 
 
+def _rows_if_possible(session: SnowflakeSession, what: str, sql: str) -> list[Row]:
+    """A view that has changed its columns must not stop the mining."""
+    try:
+        return session.rows(sql)
+    except RefusedError as error:
+        print(f"Going on without Snowflake's {what}. {error}", file=sys.stderr)
+        return []
+
+
+def _synonyms(array: str | None) -> tuple[str, ...]:
+    try:
+        return msgspec.json.decode(array or "[]", type=tuple[str, ...])
+    except msgspec.DecodeError:
+        return ()
+
+
 def _among(column: str, databases: Sequence[str]) -> str:
-    if not databases:
-        return "TRUE"
-    return exp.func("upper", column).isin(*(name.upper() for name in databases)).sql("snowflake")
+    """One more condition for a WHERE, if any databases are named."""
+    condition = exp.func("upper", column).isin(*(name.upper() for name in databases))
+    return f"AND {condition.sql('snowflake')}" if databases else ""
 
 
 def _shown(session: SnowflakeSession, keys: str) -> list[dict[str, Any]]:

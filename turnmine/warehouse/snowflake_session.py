@@ -148,6 +148,7 @@ def _login(account: Snowflake, parameters: dict[str, object]) -> dict[str, Any]:
         "warehouse": account.warehouse,
         "application": "turnmine",
         "login_timeout": 30,
+        "network_timeout": 3600,  # bounds a whole statement; without it, a dead link would hang a run for good
         "platform_detection_timeout_seconds": 0.0,
         "log_imported_packages_in_telemetry": False,
         "session_parameters": {

@@ -1,0 +1,70 @@
+"""Which statements want a preview, and what to run for each."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+import polars as pl
+from msgspec import Struct
+
+from turnmine.core.run import Run
+from turnmine.core.sessions import SESSIONS
+from turnmine.core.store import Part
+from turnmine.sql.analyse import analyse
+from turnmine.sql.inlining import Definitions, Standalone
+from turnmine.sql.transpile import MAY_READ_CLOCK
+
+# A rough look, which spares parsing the many sessions that define nothing for their later queries to read.
+_sql = pl.col("sql")
+_IS_PLAIN = _sql.str.contains(r"(?i)^[\s(]*(select|with)\b") & ~_sql.str.contains(r"(?i)result_scan|\binto\b|;\s*\S")
+
+
+class Request(Struct, frozen=True):
+    """All that a statement's result depends on, apart from the database."""
+
+    sql: str
+    dialect: str
+    database: str | None
+    schema: str | None
+    ran_on: date | None  # only if the query may ask for the time
+    stands_alone: bool
+
+
+def read_requests(run: Run, day: Part) -> Iterator[tuple[str, Request]]:
+    """The record id and request of each statement that succeeded and has no logged preview."""
+    statements = (
+        SESSIONS.scan(run, [day])
+        .filter(_sql.is_not_null())
+        .select(
+            *("session", "record_id", "query_id", "sql", "dialect", "database", "schema"),
+            succeeded=pl.col("status") == "success",
+            logged=pl.col("preview").is_not_null(),
+            plain=_IS_PLAIN.all().over("session"),
+            reads_clock=_sql.str.contains(MAY_READ_CLOCK),
+            ran_on=pl.col("started_at").dt.convert_time_zone(run.supplier.timezone).dt.date(),
+        )
+        .collect()
+    )
+    sessions: dict[str, Definitions] = defaultdict(Definitions)
+    for row in statements.iter_rows(named=True):
+        query = Standalone(row["sql"]) if row["plain"] else _standalone(sessions[row["session"]], row)
+        if row["succeeded"] and not row["logged"]:
+            ran_on = row["ran_on"] if row["reads_clock"] or query.sql != row["sql"] else None
+            yield (
+                row["record_id"],
+                Request(query.sql, row["dialect"], row["database"], row["schema"], ran_on, query.faithful),
+            )
+
+
+def _standalone(session: Definitions, row: dict[str, Any]) -> Standalone:
+    """The statement with its session's temporary tables, variables and earlier results written in."""
+    sql, dialect = row["sql"], row["dialect"]
+    session.note(row["query_id"] or "")
+    analysis = analyse(sql, dialect)
+    if analysis.kind not in ("query", "script"):
+        return Standalone(sql)
+    try:
+        return session.run(sql, dialect, analysis, succeeded=row["succeeded"]) or Standalone(sql)
+    except Exception:  # too complex, or more than sqlglot can write back
+        return Standalone(sql, faithful=False)
