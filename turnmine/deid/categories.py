@@ -93,7 +93,7 @@ def _names_somebody(words: list[Word], kind: Kind) -> bool:
 
 
 def _is_code(word: str, kind: Kind) -> bool:
-    return len(word) <= 2 or (len(word) == 3 and word.isupper() and kind in CLOSED)
+    return len(word) <= 2 or (len(word) == 3 and (kind == "status" or (word.isupper() and kind in CLOSED)))
 
 
 def _is_known(word: str) -> bool:

@@ -1,0 +1,100 @@
+"""The page that an auditor reads after a run. It holds counts, and only such values as the candidates hold."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import polars as pl
+from msgspec import Struct
+
+from turnmine.candidates.canaries import CanaryResult
+from turnmine.core.files import write_atomically
+from turnmine.core.run import Run
+from turnmine.core.store import Table
+from turnmine.deid.decisions import Decided
+from turnmine.deid.scrub import ScrubbedTurn
+from turnmine.deid.words import is_unknown, words_of
+
+MEASURED_MISS_RATE = "PENDING"
+UNUSUAL_NAME = "unusual name"
+
+# One row is one sort of decision on one day's published sessions. Only what was kept has a value.
+TALLIES = Table(
+    "privacy_tallies",
+    pl.Schema(
+        {**dict.fromkeys(("action", "place", "kind", "column", "reason", "value"), pl.String()), "turns": pl.Int64()}
+    ),
+)
+
+
+class PrivacySummary(Struct, frozen=True):
+    page: Path
+    replaced: int
+    replaced_by_kind: dict[str, int]
+    comments_removed: int
+    kept_values: int  # distinct ones with words in them, all listed on the page
+    parts_withheld: int  # statements and texts left out of sessions that were published
+    sessions_withheld: int
+
+
+def tally(turns: Iterable[ScrubbedTurn]) -> pl.DataFrame:
+    """The rows of `TALLIES` for turns that passed the gate."""
+    counts: Counter[tuple[str, ...]] = Counter()
+    names: Counter[str] = Counter()
+    for turn in turns:
+        names.update(turn.names)
+        counts.update(
+            (d.action, d.place, d.kind, d.column, d.reason, d.published if d.action == "kept" else "")
+            for d in turn.decisions
+        )
+    for name, count in names.items():
+        if any(len(word) > 3 and is_unknown(word) for word in words_of(name)):
+            counts["kept", "name", "name", "", UNUSUAL_NAME, name] = count
+    return pl.DataFrame([(*key, count) for key, count in sorted(counts.items())], schema=TALLIES.schema, orient="row")
+
+
+def write_privacy_report(
+    run: Run, decided: Decided, canaries: CanaryResult, withheld: Mapping[str, int]
+) -> PrivacySummary:
+    tallies = TALLIES.scan(run).with_columns(pl.col("column").str.to_lowercase()).collect()
+    replaced, kept = tallies.filter(action="replaced"), tallies.filter(action="kept")
+    is_worded = pl.col("value").str.contains(r"\p{L}") & (pl.col("reason") != "business date")
+    worded = _totals(kept.filter(is_worded, pl.col("place") != "name"), "column", "value")
+    parts = _totals(tallies.filter(action="withheld"), "place", "reason")
+    summary = PrivacySummary(
+        page=run.published / "privacy-report.html",
+        replaced=int(replaced["turns"].sum()),
+        replaced_by_kind=dict(_totals(replaced, "kind").iter_rows()),
+        comments_removed=int(tallies.filter(action="removed")["turns"].sum()),
+        kept_values=worded.height,
+        parts_withheld=int(parts["turns"].sum()),
+        sessions_withheld=sum(withheld.values()),
+    )
+    page = _render(
+        supplier=run.name,
+        run_id=run.id,
+        policy=decided.policy,
+        miss_rate=MEASURED_MISS_RATE,
+        summary=summary,
+        canaries=canaries,
+        withheld=sorted(withheld.items()),
+        parts=parts.rows(),
+        replaced=_totals(replaced, "place", "kind", "column", "reason").rows(),
+        worded=worded.sort("column", "value").group_by("column", maintain_order=True).agg("value", "turns").rows(),
+        figures=_totals(kept.filter(~is_worded), "reason").rows(),
+        names=sorted(set(kept.filter(place="name")["value"]), key=lambda name: (name.lower(), name)),
+    )
+    write_atomically(summary.page, page.encode(errors="replace"))
+    return summary
+
+
+def _totals(tallies: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    return tallies.group_by(keys).agg(pl.col("turns").sum()).sort(-pl.col("turns"), *keys)
+
+
+def _render(**values: object) -> str:
+    from jinja2 import Environment, StrictUndefined
+
+    source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(source).render(values)
