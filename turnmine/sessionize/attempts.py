@@ -1,0 +1,152 @@
+"""A statement as the labelling rules see it: standing alone, with its frame and the traits it is compared by."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from turnmine.core.candidate import TurnType
+from turnmine.core.frames import Frame, short_name
+from turnmine.core.spans import Spans
+from turnmine.core.statements import Statement
+from turnmine.core.turns import Reference
+from turnmine.sql.analyse import Analysis, Kind, analyse
+from turnmine.sql.inlining import Definitions, Standalone
+from turnmine.sql.render import render
+from turnmine.sql.scopes import TooComplexError
+from turnmine.sql.sketch import Sketch
+
+# Failures that the same text can get past by being run again.
+_OUTAGE = re.compile(
+    r"no active warehouse|warehouse .{0,80}(suspended|resum|not running|stopped)|deadlock|lock wait|lock timeout"
+    r"|could not (connect|serialize|obtain lock)|serializ\w+ (failure|isolation)|conflict with recovery"
+    r"|connection .{0,40}(reset|refused|closed|lost|timed out|terminated|fail)|(lost|terminating|closed the) connection"
+    r"|gone away|too many (connections|requests|concurrent)|rate ?limit|(service|temporarily) unavailable|try again"
+    r"|(session|token) .{0,30}(expired|no longer exists)|internal error|backend ?error|transport-level|network"
+    r"|shut(ting )?down|cluster .{0,60}(terminated|restart|not running)|database is locked|retry|queued",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|`[^`]*`|\w+[._]\w+")
+_NO_SQL = Analysis(None, Spans(), "other")
+
+
+@dataclass(slots=True)
+class Verdict:
+    """What one rule makes of a turn."""
+
+    turn_type: TurnType
+    subtype: str | None
+    reason: str
+    sure: bool = True
+    sources: "Sequence[Attempt] | None" = None  # what it depends on, if not just its parent
+    reference: Reference | None = None  # its turn is filled in once turns are numbered
+    tags: list[str] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Attempt:
+    position: int
+    statement: Statement
+    written: Analysis  # of the text as logged
+    kind: Kind  # `script` is resolved to `query` or `other`
+    analysis: Analysis  # of the text that stands alone
+    standalone: Standalone | None = None
+    reads: "Sequence[Attempt]" = ()  # those whose results it names
+    is_read: bool = False
+
+    def __post_init__(self) -> None:
+        self.frame: Frame | None = self.analysis.frame
+        self.sql = self.standalone.sql if self.standalone else self.statement.sql or ""
+        tables = self.frame.tables if self.frame else self.sketch.tables
+        self.tables = {short_name(table): self._qualified(table) for table in tables}
+        self.subject = set(map(short_name, self.frame.subject if self.frame else tables))
+
+    def _qualified(self, table: str) -> str:
+        defaults = (self.statement.schema, self.statement.database)
+        for default in defaults[table.count(".") :]:
+            if default:
+                table = f"{default.lower()}.{table}"
+        return table
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return Sketch(self.sql)
+
+    @cached_property
+    def traits(self) -> frozenset[object]:
+        """Equal for two statements that may mean the same."""
+        return traits_of(self.frame) if self.frame else frozenset([self.sketch.words])
+
+    @property
+    def failed(self) -> bool:
+        return self.statement.status != "success"
+
+    @property
+    def at_fault(self) -> bool:
+        """It failed because of its SQL, as far as can be told."""
+        return self.failed and not _OUTAGE.search(_QUOTED.sub("", (self.statement.error or "")[:1000]))
+
+    @property
+    def is_broken(self) -> bool:
+        """Many logs have no status, and there a text that does not parse most likely failed."""
+        return self.at_fault or (self.kind == "unparsed" and not self.failed and not self.has_result)
+
+    @property
+    def has_result(self) -> bool:
+        return not self.failed and (self.statement.rows is not None or self.statement.preview is not None)
+
+
+def traits_of(frame: Frame) -> frozenset[object]:
+    """A frame as a set, such that two frames are as close as their sets.
+
+    A filter counts once for its text and once for what it tests, and a key or measure once for its text and once for
+    filling a place. So a swap or a new value is a smaller edit than a removal and an addition.
+    """
+    traits: list[object] = [("table", short_name(table)) for table in frame.tables]
+    for node in frame.filters:
+        tested = node.args[0] if node.op == "not" else node
+        traits += (("filter", render(node)), ("tests", render(tested.args[0] if tested.args else tested)))
+    for place, node in enumerate(frame.grain or ()):
+        traits += (("key", render(node)), ("keys", place))
+    place = 0
+    for output in frame.outputs:
+        if output.role != "key":
+            traits.append((output.role, render(output.node)))
+        if output.role == "measure":
+            traits.append(("measures", place := place + 1))
+    traits += [("part", render(node)) for node in (*frame.joins, *frame.sort, *frame.steps)]
+    traits.append(("rows", frame.grain is None, frame.distinct))
+    if frame.limit is not None:
+        traits += (("limit", frame.limit), "limited")
+    return frozenset(traits)
+
+
+def read_attempts(statements: Sequence[Statement]) -> list[Attempt]:
+    definitions = Definitions()
+    attempts: list[Attempt] = []
+    for statement in statements:
+        definitions.note(statement.query_id)
+        attempt = _read(len(attempts), statement, definitions)
+        if attempt.standalone and attempt.standalone.reads:
+            attempt.reads = [attempts[position] for position in attempt.standalone.reads if position < len(attempts)]
+            for earlier in attempt.reads:
+                earlier.is_read = True
+        attempts.append(attempt)
+    return attempts
+
+
+def _read(position: int, statement: Statement, definitions: Definitions) -> Attempt:
+    written = analyse(statement.sql, statement.dialect) if statement.sql else _NO_SQL
+    if not statement.sql or written.kind not in ("query", "script"):
+        return Attempt(position, statement, written, written.kind, written)
+    try:
+        standalone = definitions.run(statement.sql, statement.dialect, written, succeeded=statement.status == "success")
+    except (TooComplexError, RecursionError):
+        return Attempt(position, statement, written, "too_complex", _NO_SQL)
+    except Exception:  # sqlglot cannot write back all that it reads; the query keeps its label, and gives no gold
+        return Attempt(position, statement, written, "query" if written.frame else "other", written)
+    if standalone is None:
+        return Attempt(position, statement, written, "other", _NO_SQL)
+    analysis = written if standalone.sql == statement.sql else analyse(standalone.sql, statement.dialect)
+    kind = analysis.kind if analysis.kind in ("query", "too_complex") else "unparsed"
+    return Attempt(position, statement, written, kind, analysis, standalone)

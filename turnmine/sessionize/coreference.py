@@ -1,0 +1,199 @@
+"""Queries that cannot be written without an earlier result."""
+
+from collections.abc import Iterator
+
+from turnmine.core.frames import Frame, Node, Output, columns_in, join_keys, short_name, walk
+from turnmine.core.turns import Reference
+from turnmine.sessionize.attempts import Attempt, Verdict
+from turnmine.sessionize.measures import bare
+from turnmine.sessionize.moves import Move
+from turnmine.sessionize.values import is_opaque, is_period, plain, tested_values
+from turnmine.sessionize.wrapping import find_wrapped
+from turnmine.sql.render import render
+from turnmine.sql.subject import is_own_key, key_of
+
+
+def picks_by_value(move: Move) -> Verdict | None:
+    """A new literal is a cell of an earlier result: an opaque id, or the top of a ranking."""
+    shown = [turn for turn in reversed(move.history.recent) if turn.statement.preview and not turn.failed]
+    for position, subject, values in _new_tests(move) if shown else ():
+        for turn in shown:
+            if verdict := _match_cells(move, turn, position, subject, values):
+                return verdict
+    return None
+
+
+def may_pick_by_value(move: Move) -> bool:
+    """A new id of a kind that an earlier turn showed, where the log does not say which."""
+    unseen = [turn for turn in move.history.recent if not turn.statement.preview and not turn.failed and turn.frame]
+    for _, subject, values in _new_tests(move) if unseen else ():
+        if subject.op == "column" and is_opaque(subject.text, values[0]):
+            outputs = [output for turn in unseen if turn.frame for output in turn.frame.outputs]
+            if any(output.node.op == "star" or _holds(output, subject, move.attempt) for output in outputs):
+                return True
+    return False
+
+
+def _new_tests(move: Move) -> Iterator[tuple[int, Node, list[str]]]:
+    """Each `=` and IN of the query that holds a value which no earlier SQL had, with its position among the filters."""
+    frame = move.attempt.frame
+    if frame is None:
+        return
+    added = set(move.diff.added_to("filter")) if move.diff else None
+    for position, condition in enumerate(frame.filters):
+        if (added is None or condition in added) and (test := tested_values(condition)):
+            if not move.history.typed.issuperset(test[1]):
+                yield position, test[0], [plain(value) for value in test[1]]
+
+
+def _match_cells(move: Move, turn: Attempt, position: int, subject: Node, values: list[str]) -> Verdict | None:
+    preview = turn.statement.preview
+    if preview is None or turn.frame is None:
+        return None
+    columns = columns_in(subject)
+    opaque = len(columns) == 1 and all(is_opaque(columns[0].text, value) for value in values[:20])
+    for index, output in enumerate(_outputs_of(turn.frame, preview.columns)):
+        if not (_holds(output, subject, move.attempt) or (opaque and _may_hold_id(output, values[0]))):
+            continue
+        cells = [plain(row[index]) for row in preview.rows if index < len(row)]
+        wanted = set(values)
+        rows = tuple([number for number, cell in enumerate(cells, 1) if cell in wanted])
+        # A preview holds only the first rows of what the person saw.
+        complete = wanted.issubset(cells) or (len(rows) == len(cells) < (turn.statement.rows or 0))
+        on_top = complete and set(list(dict.fromkeys(cells))[: len(wanted)]) <= wanted
+        ranked = bool(rows) and on_top and _is_ranking(turn.frame, output)
+        if ranked or (rows and opaque and not _was_probed(move, wanted)):
+            return _value_verdict(move, turn, Reference(0, rows, ranked, position), opaque=opaque)
+    return None
+
+
+def _value_verdict(move: Move, turn: Attempt, reference: Reference, *, opaque: bool) -> Verdict | None:
+    if not opaque and move.history.questions.get(move.attempt):
+        return None
+    reason = (
+        f"filters on {'the first rows of an earlier ranking' if reference.ranked else 'ids from an earlier result'}"
+    )
+    if turn.statement.preview_source == "replayed":
+        return Verdict("coreference", "value", f"{reason}, as replayed today", False, [turn], reference)
+    # A ranking cut down to a name that tops it may be chance.
+    only_narrows = move.parent is turn and move.changed_clauses == {"filter"}
+    return Verdict("coreference", "value", reason, opaque or not only_narrows, [turn], reference)
+
+
+def _was_probed(move: Move, values: set[str]) -> bool:
+    probes = [probe.statement.preview for probe in move.history.questions.get(move.attempt, ())]
+    return any(plain(cell) in values for preview in probes if preview for row in preview.rows for cell in row)
+
+
+def _outputs_of(frame: Frame, names: list[str]) -> list[Output]:
+    """What is behind each column of a preview."""
+    if len(frame.outputs) == len(names) and all(output.node.op != "star" for output in frame.outputs):
+        return list(frame.outputs)
+    named = {output.name: output for output in frame.outputs}
+    table = frame.subject[0] if frame.subject else ""
+    return [
+        named.get(name) or Output(name, Node("column", name, (), table), "column") for name in map(str.lower, names)
+    ]
+
+
+def _holds(output: Output, subject: Node, attempt: Attempt) -> bool:
+    """Whether a column of a result shows the values of `subject`, or those of the key that it joins to."""
+    shown, subject = bare(output.node), bare(subject)
+    if output.role == "measure":
+        if shown.op not in ("min", "max"):
+            return False
+        shown = shown.args[0]
+    if shown.op != "column" or subject.op != "column":
+        ours, theirs = columns_in(shown), columns_in(subject)
+        return render(shown) == render(subject) or (
+            len(ours) == len(theirs) == 1 and shown.op == subject.op == "bucket"
+        )
+    if shown.text == subject.text:
+        return shown.text != "id" or short_name(shown.table) in ("", short_name(subject.table))
+    if output.name == subject.text or _refers_to(shown, subject) or _refers_to(subject, shown):
+        return True
+    keys = join_keys(attempt.frame) if attempt.frame else []
+    return any({left, right} == {shown.text, subject.text} for _, left, _, right in keys)
+
+
+def _refers_to(foreign: Node, key: Node) -> bool:
+    """`billing_customer_id` refers to `customer_id`, and to the `id` of `customers`; so do names in place of ids."""
+    if key.text != "id" and key.text != "name":
+        return "_" in key.text and foreign.text.endswith(f"_{key.text}")
+    entity = foreign.text.removesuffix(key.text).rstrip("_").rpartition("_")[2]
+    return bool(entity) and is_own_key(Node("column", f"{entity}_id", (), key.table))
+
+
+def _may_hold_id(output: Output, value: str) -> bool:
+    """A long id does not turn up by chance, whatever its column is called (`manager_id` for `employee_id`)."""
+    if output.role == "measure" or is_period(value):
+        return False
+    return len(value) >= 5 and (not value.isdigit() or key_of(output.name) is not None)
+
+
+def _is_ranking(frame: Frame, output: Output) -> bool:
+    """A list in the order of its own names or dates is no ranking, unless it is cut short or runs backwards."""
+    if output.role == "measure":
+        return frame.grain == ()
+    if not frame.sort:
+        return False
+    first = frame.sort[0]
+    if frame.limit is not None or first.op == "desc":
+        return True
+    return render(first.args[0]) not in {render(output.node), *map(render, frame.grain or ())}
+
+
+def picks_by_set(move: Move) -> Verdict | None:
+    """An earlier query serves only to pick rows elsewhere."""
+    frame = move.attempt.frame
+    if frame is None or not move.attempt.analysis.nestings:
+        return None
+    inherited = move.parent.analysis.nestings if move.parent else ()
+    known = {inner for nesting in inherited for inner in nesting.frames}
+    for nesting in move.attempt.analysis.nestings:
+        for inner in nesting.frames if nesting.kind != "union" else ():
+            if inner in known or not (turn := find_wrapped(inner, move.history)):
+                continue
+            if any(find_wrapped(old, move.history) is turn for old in known):
+                continue
+            elsewhere = turn.subject.isdisjoint(move.attempt.subject)
+            position = _filter_with(inner, frame)
+            if (
+                _only_picks(inner, frame, elsewhere=elsewhere)
+                if nesting.kind == "join"
+                else _tests(inner, position, elsewhere)
+            ):
+                reason = f"an earlier query picks the rows of {'another' if elsewhere else 'its own'} table"
+                return Verdict("coreference", "set", reason, elsewhere, [turn], Reference(0, filter=position))
+    return None
+
+
+def _tests(inner: Frame, position: int | None, elsewhere: bool) -> bool:
+    """An average to compare with is no set of rows."""
+    return position is not None and (elsewhere or inner.grain != ())
+
+
+def _filter_with(inner: Frame, frame: Frame) -> int | None:
+    for position, condition in enumerate(frame.filters):
+        if any(node.frame and node.frame.outputs == inner.outputs for node in walk([condition])):
+            return position
+    return None
+
+
+def _only_picks(inner: Frame, frame: Frame, *, elsewhere: bool) -> bool:
+    """Whether a joined query narrows another table's rows, rather than being shown with labels or beside others."""
+    if not (inner.filters or inner.limit is not None or inner.distinct or inner.grain is not None):
+        return False
+    if elsewhere:
+        return True
+    lent = {render(output.node) for output in inner.outputs} - {
+        column for key in join_keys(frame) for column in key[1::2]
+    }
+    used = {render(node) for node in walk([output.node for output in frame.outputs]) if node.op != "copy"}
+    if any(output.node.op == "star" for output in inner.outputs):
+        return False
+    return lent.isdisjoint(used) or (
+        inner.limit is not None
+        and frame.grain not in (None, inner.grain)
+        and used.isdisjoint(map(render, inner.measures))
+    )

@@ -1,0 +1,62 @@
+"""One sentence that tells a reviewer why a turn has its label."""
+
+from collections import Counter
+
+from turnmine.core.frames import Clause, FrameDiff
+from turnmine.core.turns import Label
+from turnmine.sql.edits import pair_edits
+
+MOST_PHRASES = 3
+
+_NOUNS: dict[Clause, str] = {
+    **{"key": "key", "measure": "measure", "filter": "filter", "table": "table", "column": "column"},
+    **{"join": "join", "sort": "sort key", "limit": "limit", "step": "inner step"},
+}
+_EDITS = {
+    "value": "given a new value",
+    "column": "moved to another column",
+    "operator": "given another operator",
+    "rewritten": "rewritten",
+}
+_NUMBERS = ("no", "one", "two", "three", "four", "five")
+
+
+def explain(label: Label, diff: FrameDiff | None) -> str:
+    """Such as "same grain and measure; one filter added". It quotes nothing: `changes` has the parts themselves."""
+    reason = label.reason
+    if "revert" in label.tags:
+        reason = f"returns to turn {label.depends_on[0]}: {reason}"
+    elif "goes_back" in label.tags:
+        reason = f"goes back to turn {label.parent}: {reason}"
+    phrases = []
+    # Beside no parent, or one that does not parse, everything is new and saying so tells nothing.
+    if diff and diff.kept and label.turn_type != "clarification_request":
+        phrases = _phrases(diff)
+    if len(phrases) > MOST_PHRASES:
+        phrases = [*phrases[:MOST_PHRASES], "and more"]
+    if "possible_coreference" in label.tags:
+        phrases.append("with an id that may come from an earlier result")
+    return f"{reason}; {', '.join(phrases)}" if phrases else reason
+
+
+def _phrases(diff: FrameDiff) -> list[str]:
+    added, removed = [item.clause for item in diff.added], [item.clause for item in diff.removed]
+    phrases = []
+    for clause, noun in _NOUNS.items():
+        if (clause not in added and clause not in removed) or (clause == "join" and "table" in added + removed):
+            continue
+        new, gone = added.count(clause), removed.count(clause)
+        if clause == "filter" and new and gone:
+            edits = pair_edits(diff, clause)
+            changed = len(edits)
+            phrases += [_counted(count, noun, _EDITS[kind]) for kind, count in Counter(e.kind for e in edits).items()]
+        elif changed := min(new, gone):
+            phrases.append(_counted(changed, noun, "changed"))
+        phrases += [_counted(n - changed, noun, verb) for n, verb in ((new, "added"), (gone, "removed")) if n > changed]
+    return phrases
+
+
+def _counted(count: int, noun: str, verb: str) -> str:
+    if noun == "limit":
+        return f"the limit {verb}" if verb != "added" else "a limit added"
+    return f"{_NUMBERS[count] if count < len(_NUMBERS) else count} {noun}{'s' if count > 1 else ''} {verb}"

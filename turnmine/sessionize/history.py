@@ -1,0 +1,81 @@
+"""The turns of a session so far, and the threads that they form."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from turnmine.sessionize.attempts import Attempt, Verdict
+
+# How far back a turn is compared. It keeps a session of any length linear; an exact repeat is found at any distance.
+TURNS_FOR_EACH_TABLE = 20
+RECENT_TURNS = 20
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    """One turn."""
+
+    attempt: Attempt
+    verdict: Verdict
+    parent: Attempt | None
+    sources: list[Attempt]
+
+
+class History:
+    def __init__(self) -> None:
+        self.entries: dict[Attempt, Entry] = {}
+        self.recent: deque[Attempt] = deque(maxlen=RECENT_TURNS)  # those that answer something
+        self.repaired: set[Attempt] = set()
+        self.originals: dict[Attempt, Attempt] = {}  # of reruns
+        self.questions: dict[Attempt, list[Attempt]] = {}  # clarification requests, by the statement that answers them
+        self.typed: set[str] = set()  # the values in the turns' SQL
+        self._by_table: dict[str, deque[Attempt]] = {}
+        self._by_traits: dict[frozenset[object], Attempt] = {}
+        self._joined_to: dict[Attempt, Attempt] = {}  # followed far enough, it leads to a thread's first turn
+        self._latest: dict[Attempt, Attempt] = {}  # by a thread's first turn
+
+    def add(self, entry: Entry) -> None:
+        attempt = entry.attempt
+        self.entries[attempt] = entry
+        threads = [self.thread(source) for source in entry.sources]
+        first = min(threads, key=lambda thread: thread.position, default=attempt)
+        self._joined_to |= dict.fromkeys([attempt, *threads], first)
+        # A short number turns up everywhere, as a limit or a threshold. It counts only where it was sought.
+        self.typed.update(
+            [span.value for span in attempt.analysis.spans.values if len(span.value) > 3 or span.role == "equal"]
+        )
+        if entry.verdict.turn_type == "clarification_request":
+            return
+        if entry.verdict.turn_type == "correction" and entry.parent:
+            self.repaired.add(entry.parent)
+        self._latest[first] = attempt
+        self.recent.append(attempt)
+        self._by_traits[attempt.traits] = attempt
+        for table in attempt.tables:
+            if table not in self._by_table:
+                self._by_table[table] = deque(maxlen=TURNS_FOR_EACH_TABLE)
+            self._by_table[table].append(attempt)
+
+    def thread(self, turn: Attempt) -> Attempt:
+        """The first turn of a turn's thread."""
+        first = turn
+        while (earlier := self._joined_to[first]) is not first:
+            first = earlier
+        self._joined_to[turn] = first
+        return first
+
+    def latest_beside(self, turn: Attempt) -> Attempt:
+        """The latest turn of a turn's thread, clarification requests aside."""
+        return self._latest.get(self.thread(turn), turn)
+
+    def alike(self, attempt: Attempt) -> Attempt | None:
+        return self._by_traits.get(attempt.traits)
+
+    def reading(self, tables: Iterable[str]) -> list[Attempt]:
+        """The turns that read any of these tables, latest first."""
+        turns = {turn for table in tables for turn in self._by_table.get(table, ())}
+        return sorted(turns - self.repaired, key=lambda turn: -turn.position)
+
+    def turn_of(self, attempt: Attempt) -> Attempt | None:
+        """A statement's own turn, or the one that it repeats."""
+        return attempt if attempt in self.entries else self.originals.get(attempt)

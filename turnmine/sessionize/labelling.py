@@ -1,0 +1,161 @@
+"""Labels one session: which statements are turns, and what each turn does to the ones before."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from turnmine.core.statements import Statement
+from turnmine.core.turns import LabelledTurn
+from turnmine.sessionize import probes
+from turnmine.sessionize.attempts import Attempt, Verdict, read_attempts
+from turnmine.sessionize.coreference import may_pick_by_value
+from turnmine.sessionize.history import Entry, History
+from turnmine.sessionize.moves import Move
+from turnmine.sessionize.numbering import number_turns
+from turnmine.sessionize.parents import find_parent, find_twin
+from turnmine.sessionize.rules import RESHAPING, judge
+
+_RESULT = ("status", "error", "rows", "preview", "preview_source", "replay_error")
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What became of one statement."""
+
+    outcome: str  # turn, rerun, peek, not_a_query or too_complex
+    turn: LabelledTurn | None = None  # for a rerun, the turn that it repeats
+    session: str | None = None  # the record id of that turn's session's first turn
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    sessions: list[list[LabelledTurn]]  # several if it was too long to review
+    outcomes: list[Outcome]  # one for each statement
+
+
+def label_session(statements: Sequence[Statement], max_turns: int = 20) -> Labelled:
+    attempts = read_attempts(statements)
+    history = History()
+    outcomes = [_place(attempt, attempts, history) for attempt in attempts]
+    if not history.entries and len(attempts) == 1 and _is_question_after_all(attempts[0]):
+        outcomes = [_add_turn(attempts[0], history)]
+    sessions = number_turns(history, max_turns)
+    numbered = {
+        attempt: (turn, next(iter(session)).statement.record_id)
+        for session in sessions
+        for attempt, turn in session.items()
+    }
+    return Labelled(
+        [list(session.values()) for session in sessions],
+        [
+            Outcome(outcome, *numbered[turn]) if (turn := history.turn_of(attempt)) else Outcome(outcome)
+            for attempt, outcome in zip(attempts, outcomes, strict=True)
+        ],
+    )
+
+
+def _is_question_after_all(attempt: Attempt) -> bool:
+    """Run on its own, a list of values or a sorted top ten prepares for nothing: it is what was wanted."""
+    return attempt.frame is not None and bool(probes.probed_columns(attempt) or attempt.frame.sort)
+
+
+def _place(attempt: Attempt, attempts: list[Attempt], history: History) -> str:
+    statement = attempt.statement
+    later = attempts[attempt.position + 1 : attempt.position + 1 + probes.LOOKAHEAD]
+    if statement.clarification and not statement.sql:
+        return _add_question(attempt, later, history)
+    if statement.utterance:
+        return _add_turn(attempt, history)
+    if probes.is_peek(attempt):
+        return "peek"
+    if attempt.kind not in ("query", "unparsed"):
+        return "too_complex" if attempt.kind == "too_complex" else "not_a_query"
+    if probes.probed_columns(attempt):
+        if found := probes.find_answer(attempt, later, history):
+            return _add_probe(attempt, *found, history)
+        if probes.is_idle_probe(attempt, history):
+            return "peek"
+    return _add_turn(attempt, history)
+
+
+def _add_question(attempt: Attempt, later: list[Attempt], history: History) -> str:
+    """A chat tool asked back. The question belongs to the thread that its answer goes on with."""
+    answer = next((each for each in later if each.statement.utterance), None)
+    query = next((each for each in later if each.sql), None)
+    parent = find_parent(query, history) if query else history.recent[-1] if history.recent else None
+    latest = history.latest_beside(parent) if parent else None
+    verdict = Verdict("clarification_request", "asked", "the tool asked back instead of answering")
+    asked = history.questions.get(attempt, [])
+    history.add(Entry(attempt, verdict, latest, asked or ([latest] if latest else [])))
+    if answer:
+        history.questions.setdefault(answer, []).append(attempt)
+    return "turn"
+
+
+def _add_probe(probe: Attempt, latest: Attempt, answer: Attempt, history: History) -> str:
+    asked = history.questions.setdefault(answer, [])
+    if twin := next((each for each in asked if each.traits == probe.traits), None):
+        history.originals[probe] = twin
+        return "rerun"
+    verdict = Verdict("clarification_request", "probe", "lists the values of a column that the next turn filters on")
+    history.add(Entry(probe, verdict, latest, [latest]))
+    asked.append(probe)
+    return "turn"
+
+
+def _add_turn(attempt: Attempt, history: History) -> str:
+    twin = find_twin(attempt, history) if attempt.sql else None
+    repairs_twin = twin is not None and twin.at_fault and _text_of(twin) != _text_of(attempt)
+    questions = history.questions.get(attempt, [])
+    if twin is None or repairs_twin:
+        asked_of = history.entries[questions[0]].parent if questions else None
+        history.add(_judged(attempt, twin or asked_of or find_parent(attempt, history), questions, history))
+    elif twin is not history.latest_beside(twin):
+        history.add(_undo(attempt, twin, questions, history))
+    elif attempt.statement.utterance:
+        history.add(_judged(attempt, twin, questions, history))
+    else:
+        history.originals[attempt] = twin
+        _take_result(twin, attempt)
+        return "rerun"
+    return "turn"
+
+
+def _text_of(attempt: Attempt) -> list[str]:
+    return attempt.sql.rstrip("; \n").split()
+
+
+def _judged(attempt: Attempt, parent: Attempt | None, questions: list[Attempt], history: History) -> Entry:
+    move = Move.of(attempt, parent, history)
+    verdict = judge(move)
+    if verdict.turn_type == "reset" and questions:
+        verdict = Verdict("refinement", "answer", "answers what the tool asked back")
+    if verdict.turn_type in ("pivot", "refinement", "reset") and may_pick_by_value(move):
+        verdict.tags.append("possible_coreference")
+        verdict.sure = False
+    sources = verdict.sources or ([parent] if parent else [])
+    if parent and parent not in sources:
+        parent = sources[-1]
+    if parent and verdict.turn_type != "coreference" and parent is not history.latest_beside(parent):
+        verdict.tags.append("goes_back")
+    if attempt.reads:
+        verdict.tags.append("wraps")
+    return Entry(attempt, verdict, parent, [*sources, *questions])
+
+
+def _undo(attempt: Attempt, twin: Attempt, questions: list[Attempt], history: History) -> Entry:
+    """An exact return to an older turn is labelled against the latest, and depends on the older."""
+    latest = history.latest_beside(twin)
+    verdict = judge(Move.of(attempt, latest, history), RESHAPING)
+    verdict.tags.append("revert")
+    verdict.sure = False
+    return Entry(attempt, verdict, latest, [twin, *questions])
+
+
+def _take_result(turn: Attempt, rerun: Attempt) -> None:
+    """A retry that succeeds gives the turn its result, and so does a repeat where only that one has a preview."""
+    ours, theirs = turn.statement, rerun.statement
+    adds_preview = theirs.preview and not ours.preview and _text_of(turn) == _text_of(rerun)
+    if not rerun.failed and (turn.failed or adds_preview):
+        turn.statement = replace(ours, **{name: getattr(theirs, name) for name in _RESULT})

@@ -1,0 +1,72 @@
+"""The quantity behind a measure, whatever is done to it for show."""
+
+from functools import lru_cache
+
+from turnmine.core.frames import AGGREGATES, LITERALS, Frame, Node, columns_in, walk
+from turnmine.sql.render import render
+
+_DRESSING = frozenset(
+    {"copy", "round", "cast", "trycast", "floor", "ceil", "trunc", "tochar", "numbertostr", "lower", "upper", "trim"}
+)
+_WITH_CONSTANTS = frozenset({"coalesce", "nullif", "mul", "div"})
+_HASHES = frozenset({"md5", "md5digest", "farmfingerprint"})
+
+
+def bare(node: Node) -> Node:
+    """`ROUND(COALESCE(SUM(total), 0) / 1000, 1)` is `SUM(total)`."""
+    while node.args:
+        if node.op in _DRESSING:
+            node = node.args[0]
+        elif node.op in _WITH_CONSTANTS and len(rest := [arg for arg in node.args if arg.op not in LITERALS]) == 1:
+            node = rest[0]
+        else:
+            break
+    return node
+
+
+@lru_cache(maxsize=4096)
+def quantity(measure: Node) -> str:
+    """Equal for measures that differ only in their dressing, or in the values of their conditions."""
+    return render(_essence(measure))
+
+
+def _essence(node: Node) -> Node:
+    node = bare(node)
+    if node.op in LITERALS:
+        return Node("word", "?")
+    if (
+        node.op == "case"
+        and len(node.args) == 3
+        and (plain := [arg for arg in node.args[1:] if arg.op not in LITERALS])
+    ):
+        if len(plain) == 1 and any(part.op in AGGREGATES for part in walk(plain)):  # a guard against dividing by zero
+            return _essence(plain[0])
+    if node.op in ("sum", "max") and (inner := bare(node.args[0])).op in ("sum", "count"):  # a total of subtotals
+        return _essence(inner)
+    if node.op == "sub" and any(part.op in _HASHES for part in walk([node])):
+        # Looker sums across a join that repeats rows as SUM(DISTINCT value + hash) - SUM(DISTINCT hash).
+        value, key = ({column.text for column in columns_in(side)} for side in node.args[:2])
+        return Node("sum", "", tuple([Node("column", name) for name in sorted(value - key)]))
+    return Node(
+        "div" if node.op == "safedivide" else node.op, node.text, tuple(map(_essence, node.args)), "", node.frame
+    )
+
+
+def quantities(frame: Frame) -> set[str]:
+    return {quantity(measure) for measure in frame.measures}
+
+
+def as_slice(aggregate: Node) -> tuple[str, Node] | None:
+    """A conditional aggregate's function and condition: `SUM(CASE WHEN year = 2026 THEN total END)`."""
+    if aggregate.op == "filter":
+        return aggregate.args[0].op, aggregate.args[-1]
+    if aggregate.op not in AGGREGATES or not aggregate.args:
+        return None
+    inner = bare(aggregate.args[0])
+    if inner.op == "distinct" and inner.args:
+        inner = bare(inner.args[0])
+    if inner.op == "case" and len(inner.args) in (2, 3):
+        return "count" if aggregate.op == "sum" and inner.args[1].op == "number" else aggregate.op, inner.args[0]
+    if aggregate.op == "sum" and inner.op in ("eq", "in", "between"):  # MySQL and SQLite count what is true
+        return "count", inner
+    return None

@@ -1,0 +1,70 @@
+"""Gives turns and threads their numbers, and cuts a session that is too long to review."""
+
+from msgspec.structs import replace
+
+from turnmine.core.turns import Label, LabelledTurn
+from turnmine.sessionize.attempts import Attempt
+from turnmine.sessionize.history import Entry, History
+
+
+def number_turns(history: History, max_turns: int) -> list[dict[Attempt, LabelledTurn]]:
+    threads: dict[Attempt, list[Entry]] = {}
+    for attempt, entry in history.entries.items():
+        threads.setdefault(history.thread(attempt), []).append(entry)
+    return [_number(piece) for piece in _cut(list(threads.values()), max_turns)]
+
+
+def _cut(threads: list[list[Entry]], max_turns: int) -> list[list[list[Entry]]]:
+    """Whole threads go together, so no link is cut. One thread may be longer than `max_turns` by itself."""
+    pieces: list[list[list[Entry]]] = []
+    room = 0
+    for thread in threads:
+        if len(thread) > room:
+            pieces.append([])
+            room = max_turns
+        pieces[-1].append(thread)
+        room -= len(thread)
+    return pieces
+
+
+def _number(threads: list[list[Entry]]) -> dict[Attempt, LabelledTurn]:
+    placed = [(entry, number, entry is thread[-1]) for number, thread in enumerate(threads, 1) for entry in thread]
+    placed.sort(key=lambda item: item[0].attempt.position)
+    numbers = {entry.attempt: number for number, (entry, _, _) in enumerate(placed, 1)}
+    return {entry.attempt: _turn(entry.attempt, _label(entry, numbers, thread, ends)) for entry, thread, ends in placed}
+
+
+def _label(entry: Entry, numbers: dict[Attempt, int], thread: int, ends_thread: bool) -> Label:
+    attempt, verdict = entry.attempt, entry.verdict
+    turn = numbers[attempt]
+    marks = ["unparsed"] if attempt.kind == "unparsed" else []
+    if ends_thread and attempt.failed:
+        marks.append("abandoned")
+    if turn == 1 and verdict.turn_type == "reset":
+        return Label(1, 1, "initial", tags=tuple(marks), reason="the first turn after a cut in a long session")
+    return Label(
+        turn=turn,
+        thread=thread,
+        turn_type=verdict.turn_type,
+        subtype=verdict.subtype,
+        tags=(*verdict.tags, *marks),
+        depends_on=tuple(sorted({numbers[source] for source in entry.sources})),
+        parent=numbers[entry.parent] if entry.parent else None,
+        confidence="high" if verdict.sure else "low",
+        reason=verdict.reason,
+        reference=verdict.reference and replace(verdict.reference, turn=numbers[entry.sources[0]]),
+    )
+
+
+def _turn(attempt: Attempt, label: Label) -> LabelledTurn:
+    statement, standalone = attempt.statement, attempt.standalone
+    rewritten = attempt.sql != (statement.sql or "")
+    return LabelledTurn(
+        statement=statement,
+        label=label,
+        frame=attempt.frame,
+        spans=attempt.written.spans if statement.sql else None,
+        has_gold=bool(attempt.frame and standalone and standalone.faithful and not attempt.failed),
+        gold_sql=attempt.sql if rewritten else None,
+        gold_spans=attempt.analysis.spans if rewritten else None,
+    )

@@ -1,0 +1,119 @@
+"""Finds the earlier turn that a statement was made from."""
+
+import re
+from itertools import islice
+
+from rapidfuzz import fuzz
+
+from turnmine.core.frames import same_table
+from turnmine.sessionize.attempts import Attempt
+from turnmine.sessionize.history import History
+from turnmine.sessionize.likeness import frame_likeness, is_misspelling, shared_names, text_likeness
+from turnmine.sql.diff import diff_frames
+from turnmine.sql.subject import is_calendar
+
+FAINT_LIKENESS = 0.3  # below it, being closer is chance, and the latest turn is the better guess
+LOOSE_LINKS = 4  # how many turns back a statement with a wrong or missing table name is looked for
+
+_MISSING_TABLE = re.compile(r"(table|object|relation|view|dataset|schema|database)\b", re.IGNORECASE)
+
+
+def find_twin(attempt: Attempt, history: History) -> Attempt | None:
+    """The latest turn that means the same."""
+    twin = history.alike(attempt)
+    if twin is None or not all(same_table(name, twin.tables.get(table, "")) for table, name in attempt.tables.items()):
+        return None
+    if attempt.frame and attempt.frame != twin.frame:
+        diff = diff_frames(twin.frame, attempt.frame)
+        return None if diff.added or diff.removed else twin
+    return twin
+
+
+def find_parent(attempt: Attempt, history: History) -> Attempt | None:
+    linked = [turn for turn in history.reading(attempt.tables) if is_linked(attempt, turn)]
+    for turn in islice(reversed(history.recent), LOOSE_LINKS):
+        if turn not in linked and turn not in history.repaired and _is_loosely_linked(attempt, turn):
+            linked.append(turn)
+    linked += [turn for read in attempt.reads if (turn := history.turn_of(read)) and turn not in linked]
+    if len(linked) > 1:
+        return _closest(attempt, sorted(linked, key=lambda turn: -turn.position))
+    if not linked and not attempt.tables and history.recent and _is_fragment(attempt):
+        return history.recent[-1]
+    return linked[0] if linked else None
+
+
+def _closest(attempt: Attempt, turns: list[Attempt]) -> Attempt:
+    """`max` takes the first of equals, and the turns come latest first."""
+    parsed = [turn for turn in turns if turn.frame] if attempt.frame else []
+    if parsed:
+        traits = attempt.traits
+        best = max(parsed, key=lambda turn: frame_likeness(traits, turn.traits))
+        if frame_likeness(traits, best.traits) < FAINT_LIKENESS:
+            best = parsed[0]
+        # A typo changes a frame as much as a new idea does, so a failed turn gets a second chance by its text.
+        turns = [
+            turn for turn in turns if turn is best or not turn.frame or (turn.failed and turn.position > best.position)
+        ]
+    return max(turns, key=lambda turn: text_likeness(attempt, turn)) if len(turns) > 1 else turns[0]
+
+
+def is_linked(one: Attempt, other: Attempt) -> bool:
+    """They share a table that one of them is about."""
+    for table, name in one.tables.items():
+        if (their_name := other.tables.get(table)) is None:
+            continue
+        about = (table in one.subject, table in other.subject)
+        if not (all(about) if is_calendar(table) else any(about)):
+            continue
+        # The same question, put to a table of that name in another schema, is still an edit.
+        if same_table(name, their_name) or _asks_the_same(one, other):
+            return True
+    return False
+
+
+def _asks_the_same(one: Attempt, other: Attempt) -> bool:
+    return one.statement.database == other.statement.database and frame_likeness(one.traits, other.traits) >= 0.7
+
+
+def _is_loosely_linked(attempt: Attempt, turn: Attempt) -> bool:
+    """One of the two may have got its table wrong."""
+    if attempt.has_result and turn.has_result and attempt.tables and turn.tables:
+        return False
+    if not attempt.tables or not turn.tables:
+        return _shares_words(attempt, turn)
+    if any(is_misspelling(ours, theirs) for ours in attempt.subject for theirs in turn.subject if ours != theirs):
+        return attempt.is_broken or turn.is_broken or text_likeness(attempt, turn) >= 0.6
+    if turn.is_broken and _renames_table(turn, attempt):
+        return True
+    return any(one.is_broken and _misplaces_table(one, other) for one, other in ((attempt, turn), (turn, attempt)))
+
+
+def _shares_words(one: Attempt, other: Attempt) -> bool:
+    ours, theirs = one.sketch.names, other.sketch.names
+    return 2 * shared_names(ours, theirs) >= max(1, min(len(ours), len(theirs)))
+
+
+def _misplaces_table(broken: Attempt, other: Attempt) -> bool:
+    """`SELECT orders FROM total` has the right words in the wrong places."""
+    if not broken.subject.isdisjoint(other.tables):
+        return False
+    return not other.subject.isdisjoint(broken.sketch.names - broken.tables.keys()) and _shares_words(broken, other)
+
+
+def _renames_table(failed: Attempt, attempt: Attempt) -> bool:
+    """The same request, put to another table."""
+    ours, theirs = (each.sketch.names - each.sketch.table_words for each in (failed, attempt))
+    shared, more = shared_names(ours, theirs), max(len(ours), len(theirs))
+    if any(fuzz.partial_ratio(old, new) >= 85 for old in failed.subject for new in attempt.subject if old != new):
+        return shared >= 0.5 * more
+    is_missing = bool(_MISSING_TABLE.search(failed.statement.error or ""))
+    return shared >= 0.75 * more and shared >= (1 if is_missing else 3)
+
+
+def _is_fragment(attempt: Attempt) -> bool:
+    """With no table and next to nothing else to go by, it belongs to whatever was going on."""
+    if attempt.frame:
+        return attempt.analysis.needs_session and any(
+            output.node.op in ("star", "column") for output in attempt.frame.outputs
+        )
+    return len(attempt.sketch.names) < 2 or attempt.kind != "unparsed"

@@ -1,0 +1,82 @@
+"""Looks at a table or at the values of a column. Most are no turn; one that settles a filter stands for a question."""
+
+from collections.abc import Sequence
+
+from turnmine.core.frames import Frame, columns_in
+from turnmine.sessionize.attempts import Attempt
+from turnmine.sessionize.history import History
+from turnmine.sessionize.likeness import is_close_variant
+from turnmine.sessionize.parents import find_parent, find_twin
+from turnmine.sql.render import render
+
+LOOKAHEAD = 8  # statements after a probe in which its use is looked for
+
+
+def is_peek(attempt: Attempt) -> bool:
+    """DESCRIBE, SHOW, a filter on their results, or a few unfiltered rows of one table."""
+    if attempt.kind == "look" or (attempt.reads and all(read.kind == "look" for read in attempt.reads)):
+        return True
+    frame = attempt.written.frame  # a look at a temp table is a peek too
+    if frame is None:
+        return False
+    if frame.limit == 0 or any(render(node) in ("0 = 1", "1 = 0", "FALSE") for node in frame.filters):
+        return True  # a tool asks for the columns
+    if len(frame.tables) != 1 or len(frame.outputs) != 1 or frame.outputs[0].node.op != "star":
+        return False
+    is_cut = frame.limit is not None or any(step.op in ("sample", "first") for step in frame.steps)
+    return (
+        is_cut
+        and not frame.filters
+        and all(step.op in ("sample", "first", "offset", "without") for step in frame.steps)
+    )
+
+
+def probed_columns(attempt: Attempt) -> set[str]:
+    """The columns whose values a `SELECT DISTINCT` lists: one, or a code and its name. Empty for any other query."""
+    frame = attempt.frame
+    if frame is None or not (frame.distinct or frame.grain) or len(frame.outputs) > 2 or frame.measures:
+        return set()
+    if len(frame.tables) != 1 or frame.steps or (attempt.standalone and attempt.standalone.fills_table):
+        return set()
+    if frame.grain and len(frame.grain) > len(frame.outputs):
+        return set()
+    return {column.text for column in columns_in(*[output.node for output in frame.outputs])}
+
+
+def find_answer(probe: Attempt, later: Sequence[Attempt], history: History) -> tuple[Attempt, Attempt] | None:
+    """The latest turn of the thread that a probe interrupts, and the next, if that has a new filter on its column."""
+    columns = probed_columns(probe)
+    for attempt in later:
+        if attempt.traits == probe.traits and probe.failed:
+            return None
+        if attempt.frame is None or is_peek(attempt) or probed_columns(attempt) or find_twin(attempt, history):
+            continue
+        if (parent := find_parent(attempt, history)) is None:
+            continue
+        latest = history.latest_beside(parent)
+        if probe.tables.keys() <= parent.tables.keys() | latest.tables.keys():
+            is_new = _filters_on(attempt.frame, columns) - _filters_on(latest.frame, columns)
+            return (latest, attempt) if is_new else None
+    return None
+
+
+def _filters_on(frame: Frame | None, columns: set[str]) -> set[str]:
+    filters = frame.filters if frame else ()
+    return {render(node) for node in filters if any(column.text in columns for column in columns_in(node))}
+
+
+def is_idle_probe(attempt: Attempt, history: History) -> bool:
+    """A bare list of a column's values. With conditions of its own, or as an edit of a turn, it is a question."""
+    columns, frame = probed_columns(attempt), attempt.frame
+    if len(columns) != 1 or frame is None or len(frame.outputs) != 1 or attempt.is_read:
+        return False
+    if any(key.args[0] != frame.outputs[0].node for key in frame.sort):
+        return False
+    parent = find_parent(attempt, history)
+    earlier = parent.frame if parent else None
+    if parent and parent.is_broken and is_close_variant(attempt, parent) and "distinct" in parent.sketch.words:
+        return False
+    if earlier and [output.node for output in earlier.outputs] == [frame.outputs[0].node]:
+        return False
+    inherited = {render(node) for node in earlier.filters} if earlier else set()
+    return {render(node) for node in frame.filters} <= inherited | _filters_on(frame, columns)

@@ -1,0 +1,45 @@
+"""The labelling rules, in order of precedence: the first that matches gives the type, and the others become tags.
+
+Clarification requests depend on what comes next, and are settled before these rules run (see `probes`).
+"""
+
+from collections.abc import Callable
+
+from turnmine.sessionize import comparisons, coreference, corrections, reshaping, unparsed
+from turnmine.sessionize.attempts import Verdict
+from turnmine.sessionize.moves import Move
+
+Rule = Callable[[Move], Verdict | None]
+
+# These alone apply to an undo, which brings nothing new.
+RESHAPING: tuple[Rule, ...] = (
+    reshaping.changes_grain,
+    reshaping.replaces_measures,
+    reshaping.lists_other_rows,
+    unparsed.reshapes_by_words,
+)
+RULES: tuple[Rule, ...] = (
+    corrections.repairs_failure,
+    corrections.repairs_literal,
+    corrections.repairs_null_test,
+    corrections.repairs_join_key,
+    coreference.picks_by_value,
+    coreference.picks_by_set,
+    comparisons.adds_side_by_side,
+    comparisons.widens_and_groups,
+    comparisons.adds_plan,
+    unparsed.compares_by_words,
+    *RESHAPING,
+)
+
+
+def judge(move: Move, rules: tuple[Rule, ...] = RULES) -> Verdict:
+    """A turn that no rule matches is a refinement if it has a parent, and otherwise opens a thread."""
+    if not move.history.entries:
+        return Verdict("initial", None, "the first turn of the session")
+    verdicts = [verdict for rule in rules if (verdict := rule(move))]
+    if not verdicts:
+        return reshaping.refines(move) if move.parent else reshaping.starts_afresh(move)
+    first = verdicts[0]
+    first.tags += dict.fromkeys(other.turn_type for other in verdicts if other.turn_type != first.turn_type)
+    return first

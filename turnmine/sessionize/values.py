@@ -1,0 +1,63 @@
+"""What kind of thing a literal or a cell is."""
+
+import re
+
+from turnmine.core.frames import Node
+from turnmine.sql.subject import key_of
+
+_PERIOD = re.compile(
+    r"""
+      (fy|cy)?[ -]?(19|20)\d\d ([-/. _]?(q[1-4]|h[12]|[wpm]\d\d?|[a-z]{3,9}) | [-/.]\d\d?([-/.]\d\d?([ t].*)?)? )?
+    | (19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?
+    | (q[1-4]|h[12]|[a-z]{3}|\d\d?[-/.]\d\d?)[-/. _](fy)?(19|20)\d\d
+    | fy\d\d([- ]?q[1-4])? | q[1-4]
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_MIDNIGHT = re.compile(r"[ T]00:00(:00(\.0+)?)?(Z| ?[+-]00:?00)?$")
+_NUMBER = re.compile(r"-?\d+\.0+")
+_CLASSIFIERS = ("status", "type", "category", "reason", "error", "response", "level", "date", "time", "month", "year")
+
+
+def is_period(value: str) -> bool:
+    """A date, month, quarter or year."""
+    return bool(_PERIOD.fullmatch(value))
+
+
+def is_opaque(column: str, value: str) -> bool:
+    """Nobody could name it without having seen it: `A-90417`, or 5503377 as an `order_id`."""
+    digits = sum(character.isdigit() for character in value)
+    entity = key_of(column)
+    if entity is not None and not entity.endswith(_CLASSIFIERS) and column.endswith("id"):
+        return digits > 0 or len(value) >= 8
+    if is_period(value):
+        return False
+    if value.isdigit():
+        return entity is not None and not entity.endswith(_CLASSIFIERS) and digits >= 3
+    return (
+        "@" in value
+        or (digits >= 3 and " " not in value and not _is_amount(value))
+        or (digits >= 2 and entity is not None)
+    )
+
+
+def _is_amount(value: str) -> bool:
+    return value.replace(".", "", 1).isdigit()
+
+
+def plain(cell: object) -> str:
+    """A cell or a literal, in the one form that both come to."""
+    text = str(cell)
+    return text.partition(".")[0] if _NUMBER.fullmatch(text) else _MIDNIGHT.sub("", text)
+
+
+def tested_values(condition: Node) -> tuple[Node, list[str]] | None:
+    """What `subject = value` or `subject IN (values)` tests, and against what."""
+    if condition.op == "copy":
+        condition = condition.args[0]
+    if condition.op not in ("eq", "in"):
+        return None
+    subject, *values = condition.args
+    if all(value.op in ("string", "number") for value in values):
+        return subject, [value.text for value in values]
+    return None

@@ -1,0 +1,112 @@
+"""All that later stages need of a statement, from one parse."""
+
+from functools import lru_cache
+from typing import Literal
+
+from msgspec import Struct
+from rapidfuzz.distance import OSA
+from sqlglot import exp
+
+from turnmine.core.frames import Frame
+from turnmine.core.spans import Spans
+from turnmine.sql.frames import read_frame
+from turnmine.sql.parse import MOST_NESTING, Parsed, parse
+from turnmine.sql.scopes import Nesting, TooComplexError
+from turnmine.sql.sketch import words_of
+from turnmine.sql.spans import spans_of
+
+Kind = Literal[
+    "query",  # exactly one, which only reads
+    "script",  # several statements, or one that defines or changes something: see `sql.inlining`
+    "look",  # DESCRIBE, SHOW and the like
+    "unparsed",  # meant as a query
+    "other",
+    "too_complex",
+]
+QUERIES = (exp.Query, exp.Values, exp.Pivot)
+
+_LOOKS = frozenset(
+    {"describe", "desc", "show", "explain", "summarize", "list", "ls", "pragma", "sp_help", "sp_columns"}
+)
+_COMMANDS = frozenset(
+    "alter analyze begin call comment commit copy create declare delete drop exec execute get grant insert merge "
+    "put refresh replace revoke rollback set truncate undrop unload unset update use vacuum".split()
+)
+_LONGEST_REMEMBERED = 10_000  # characters
+
+
+class Analysis(Struct, frozen=True):
+    frame: Frame | None  # only of a `query`
+    spans: Spans
+    kind: Kind
+    nestings: tuple[Nesting, ...] = ()
+    needs_session: bool = False  # it reads a variable or an earlier result
+
+
+def analyse(sql: str, dialect: str) -> Analysis:
+    """Never raises."""
+    return (_analyse_short if len(sql) < _LONGEST_REMEMBERED else _analyse_long)(sql, dialect)
+
+
+def _analyse(sql: str, dialect: str) -> Analysis:
+    parsed = parse(sql, dialect)
+    spans = Spans(complete=False)
+    try:
+        spans = spans_of(parsed)
+        if (kind := _kind_of(parsed)) != "query":
+            return Analysis(None, spans, kind)
+        frame, reading = read_frame(parsed.trees[0], dialect)
+    except (TooComplexError, RecursionError):
+        return Analysis(None, spans, "too_complex")
+    except Exception:  # a tree of a shape never seen must not stop a run; its words can still be compared
+        return Analysis(None, spans, "unparsed")
+    if len(parsed.tokens) > MOST_NESTING and _is_too_deep(frame):
+        return Analysis(None, spans, "too_complex")
+    return Analysis(frame, spans, "query", tuple(reading.nestings), reading.needs_session)
+
+
+_analyse_short = lru_cache(maxsize=2048)(_analyse)
+_analyse_long = lru_cache(maxsize=4)(_analyse)
+
+
+def _kind_of(parsed: Parsed) -> Kind:
+    if parsed.problem == "too_complex":
+        return "too_complex"
+    trees = parsed.trees
+    if len(trees) == 1 and isinstance(trees[0], QUERIES):
+        return "script" if trees[0].args.get("into") or writes(trees[0]) else "query"
+    words = words_of(parsed.text)
+    first = next((word for word in words if word not in ("(", "exec")), "")
+    if len(trees) > 1:
+        return "script"
+    if first in _LOOKS:
+        return "look"
+    if trees and (first in _COMMANDS or isinstance(trees[0], exp.DML | exp.Cache)):
+        return "script"
+    return "unparsed" if _is_meant_as_query(first, words) else "other"
+
+
+def writes(query: exp.Expr) -> bool:
+    """PostgreSQL lets a query's CTEs change tables: WITH gone AS (DELETE ... RETURNING *) SELECT ..."""
+    ctes = query.args.get("with_")
+    return bool(ctes) and any(isinstance(cte.this, exp.DML) for cte in ctes.expressions)
+
+
+def _is_meant_as_query(first: str, words: tuple[str, ...]) -> bool:
+    if first in ("declare", "set"):
+        return "select" in words
+    if first == "create":
+        return "select" in words and any(word in ("temp", "temporary") or word[0] == "#" for word in words[:6])
+    if first in _COMMANDS:
+        return False
+    return "select" in words or "from" in words or "where" in words or OSA.distance(first, "select") <= 2
+
+
+def _is_too_deep(frame: Frame) -> bool:
+    """Mixed operators nest without any parentheses, and everything downstream recurses."""
+    level = frame.expressions
+    for _ in range(MOST_NESTING):
+        level = [inner for node in level for inner in (node.frame.expressions if node.frame else node.args)]
+        if not level:
+            return False
+    return True

@@ -1,0 +1,48 @@
+"""T-SQL needs no semicolon between statements, and sqlglot does.
+
+DECLARE @year int = 2026 SELECT ...   ->   DECLARE @year int = 2026; SELECT ...
+"""
+
+from sqlglot.tokenizer_core import Token, TokenType
+
+_STARTS = frozenset(
+    TokenType[name] for name in ("SELECT", "WITH", "DECLARE", "SET", "CREATE", "DROP", "INSERT", "UPDATE", "DELETE")
+)
+_AFTER_WITH = frozenset({TokenType.SELECT, TokenType.INSERT, TokenType.UPDATE, TokenType.DELETE})
+# What may follow each first word without beginning a new statement.
+_CONTINUATIONS = {
+    TokenType.WITH: _AFTER_WITH,
+    TokenType.INSERT: frozenset({TokenType.SELECT}),
+    TokenType.UPDATE: frozenset({TokenType.SET}),
+    TokenType.CREATE: frozenset({TokenType.SELECT, TokenType.WITH}),
+}
+_JOINERS = frozenset(TokenType[name] for name in ("UNION", "ALL", "EXCEPT", "INTERSECT", "THEN", "FOR", "DOT"))
+
+
+def with_semicolons(tokens: list[Token]) -> list[Token]:
+    separated: list[Token] = []
+    depth, begun = 0, None
+    for index, token in enumerate(tokens):
+        kind = token.token_type
+        if kind is TokenType.L_PAREN:
+            depth += 1
+        elif kind is TokenType.R_PAREN:
+            depth -= 1
+        elif kind is TokenType.SEMICOLON:
+            begun = None
+        elif depth == 0 and kind in _STARTS and _may_start(tokens, index):
+            if begun and kind not in _CONTINUATIONS.get(begun, ()):
+                separated.append(Token(TokenType.SEMICOLON, ";", token.line, token.col, token.start, token.start))
+            begun = kind
+        separated.append(token)
+    return separated
+
+
+def _may_start(tokens: list[Token], index: int) -> bool:
+    if index and tokens[index - 1].token_type in _JOINERS:
+        return False
+    if tokens[index].token_type is not TokenType.WITH:
+        return True
+    # Not WITH (NOLOCK), WITH TIES or WITH ROLLUP.
+    following = [token.token_type for token in tokens[index + 1 : index + 3]]
+    return following[1:] in ([TokenType.ALIAS], [TokenType.L_PAREN]) and following[0] is not TokenType.L_PAREN

@@ -1,0 +1,111 @@
+"""What one frame keeps of another, adds to it and takes from it."""
+
+from collections.abc import Sequence
+
+from turnmine.core.candidate import Changes
+from turnmine.core.frames import Clause, Frame, FrameDiff, Item, Node, same_table, short_name, walk
+from turnmine.sql.render import render, render_with_tables
+
+LONGEST_LINE = 400
+_DISTINCT = Node("distinct")
+
+
+def diff_frames(parent: Frame | None, frame: Frame) -> FrameDiff:
+    """Parts are matched by meaning. The order of columns, filters, keys and joins means nothing."""
+    items = _items(frame)
+    if parent is None:
+        return FrameDiff(added=items)
+    earlier = _items(parent)
+    before, after = set(earlier), set(items)
+    removed = [item for item in earlier if item not in after]
+    added = [item for item in items if item not in before]
+    if removed and added:
+        removed, added = _unmatched(removed, added)
+    if len(frame.sort) > 1 and _is_reordered(frame.sort, parent.sort):
+        removed += [item for item in earlier if item.clause == "sort"]
+        added += [item for item in items if item.clause == "sort"]
+    new = set(added)
+    return FrameDiff(tuple([item for item in items if item not in new]), tuple(added), tuple(removed))
+
+
+def _items(frame: Frame) -> tuple[Item, ...]:
+    items = [Item("table", Node("table", table)) for table in frame.tables]
+    items += [Item("join", node) for node in frame.joins]
+    items += [Item("filter", node) for node in frame.filters]
+    items += [Item("key", node) for node in frame.grain or ()]
+    items += [Item(output.role, output.node) for output in frame.outputs if output.role != "key"]
+    items += [Item("sort", node) for node in frame.sort]
+    items += [Item("step", node) for node in frame.steps]
+    if frame.limit is not None:
+        items.append(Item("limit", Node("number", str(frame.limit))))
+    if frame.distinct:
+        items.append(Item("step", _DISTINCT))
+    return tuple(items)
+
+
+def _is_reordered(sort: Sequence[Node], earlier: Sequence[Node]) -> bool:
+    ours, theirs = [render(key) for key in sort], [render(key) for key in earlier]
+    return ours != theirs and sorted(ours) == sorted(theirs)
+
+
+def _unmatched(removed: list[Item], added: list[Item]) -> tuple[list[Item], list[Item]]:
+    """Leave out the pairs that differ only in the order of their terms, or in how fully they name tables."""
+    waiting: dict[tuple[Clause, str], list[Item]] = {}
+    for item in removed:
+        waiting.setdefault(_key(item), []).append(item)
+    matched, new = set(), []
+    for item in added:
+        if twins := [old for old in waiting.get(_key(item), ()) if _same_tables(old.node, item.node)]:
+            matched.update(twins)
+        else:
+            new.append(item)
+    return [item for item in removed if item not in matched], new
+
+
+def _key(item: Item) -> tuple[Clause, str]:
+    return item.clause, short_name(item.node.text) if item.clause == "table" else render(item.node)
+
+
+def same_meaning(one: Node, other: Node) -> bool:
+    return one == other or (render(one) == render(other) and _same_tables(one, other))
+
+
+def _same_tables(one: Node, other: Node) -> bool:
+    """`c.name` and `p.name` differ, but a bare `name` may be either."""
+    if one.op == "table":
+        return same_table(one.text, other.text)
+    ours, theirs = _tables_by_column(one), _tables_by_column(other)
+    shared = ours.keys() & theirs.keys()
+    return all(_may_be_among(ours[name], theirs[name]) and _may_be_among(theirs[name], ours[name]) for name in shared)
+
+
+def _may_be_among(tables: set[str], others: set[str]) -> bool:
+    return "" in others or all(not table or any(same_table(table, other) for other in others) for table in tables)
+
+
+def _tables_by_column(node: Node) -> dict[str, set[str]]:
+    tables: dict[str, set[str]] = {}
+    for part in walk([node], subqueries=True):
+        if part.op in ("column", "star"):
+            tables.setdefault(part.text, set()).add(part.table)
+    return tables
+
+
+def describe(diff: FrameDiff) -> Changes:
+    """Lines such as `filter: tier = 'gold'`."""
+    added, removed = [_line(item) for item in diff.added], [_line(item) for item in diff.removed]
+    if added and removed and (alike := set(added).intersection(removed)):
+        added, removed = (
+            [_line(item, with_tables=_line(item) in alike) for item in items] for items in (diff.added, diff.removed)
+        )
+    return Changes(tuple([_line(item) for item in diff.kept]), tuple(added), tuple(removed))
+
+
+def _line(item: Item, *, with_tables: bool = False) -> str:
+    text = render_with_tables(item.node) if with_tables or item.clause == "join" else render(item.node)
+    return f"{item.clause}: {shorten(text)}"
+
+
+def shorten(text: str, most: int = LONGEST_LINE) -> str:
+    """Cut between words, so that no value is cut in two."""
+    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0]} ..."

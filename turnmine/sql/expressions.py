@@ -1,0 +1,290 @@
+"""sqlglot's expressions become `Node`s, with one form for each meaning.
+
+'EU' = o.region   ->   region = 'EU'          COUNT(1), SUM(1)   ->   COUNT(*)
+a = 1 OR a = 2    ->   a IN (1, 2)            IFF(a, b, c)       ->   CASE WHEN a THEN b ELSE c END
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from sqlglot import exp
+
+from turnmine.core.frames import LITERALS, Node
+from turnmine.sql.scopes import Scope
+
+Converter = Callable[[Any, Scope], Node]
+
+NULL, TRUE, ONE, ROW_COUNT = Node("null"), Node("boolean", "true"), Node("number", "1"), Node("count")
+MIRRORED = {"eq": "eq", "neq": "neq", "gt": "lt", "gte": "lte", "lt": "gt", "lte": "gte"}
+SESSION_FUNCTIONS = frozenset({"result_scan", "last_query_id", "getvariable"})
+
+_RANKINGS = (exp.Rank, exp.DenseRank, exp.PercentRank, exp.CumeDist, exp.Ntile, exp.RowNumber)
+_NEIGHBOURS = (exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
+_STRINGS = (exp.RawString, exp.National, exp.ByteString, exp.UnicodeString, exp.Heredoc)
+_PARTS = (exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day, exp.Hour, exp.Minute, exp.DayOfWeek)
+_TRUNCATIONS = (exp.DateTrunc, exp.TimestampTrunc, exp.DatetimeTrunc)
+_MODIFIERS = (exp.IgnoreNulls, exp.RespectNulls, exp.Filter, exp.WithinGroup)
+# Any other flag records a dialect's habit, not a choice that the writer made.
+_WRITTEN_FLAGS = frozenset({"distinct", "all", "symmetric", "percent", "with_ties", "unpivot", "outer"})
+
+
+def convert(tree: exp.Expr, scope: Scope) -> Node:
+    return _converter(type(tree))(tree, scope)
+
+
+def _column(column: exp.Column, scope: Scope) -> Node:
+    args = column.args
+    name, table = args["this"], args.get("table")
+    if type(name) is not exp.Identifier:
+        return convert(name, scope)
+    return scope.column(scope.reading.fold(name.args["this"]), table.name.lower() if table else "")
+
+
+def _literal(literal: exp.Literal, scope: Scope) -> Node:
+    args = literal.args
+    return Node("string" if args["is_string"] else "number", str(args["this"]))
+
+
+def _operand(tree: exp.Expr, scope: Scope) -> Node:
+    """What something is tested against. SQLite reads `name = "Ada"` as `name = 'Ada'`."""
+    if (
+        scope.reading.dialect == "sqlite"
+        and type(tree) is exp.Column
+        and not tree.table
+        and tree.this.args.get("quoted")
+    ):
+        return Node("string", tree.name)
+    return convert(tree, scope)
+
+
+def _comparison(tree: exp.Binary, scope: Scope) -> Node:
+    args = tree.args
+    left, right = convert(args["this"], scope), _operand(args["expression"], scope)
+    if (left.op in LITERALS and right.op not in LITERALS) or (right.op == "column" and left.op != "column"):
+        return Node(MIRRORED[tree.key], "", (right, left))
+    return Node(tree.key, "", (left, right))
+
+
+def _test(tree: exp.Binary, scope: Scope) -> Node:
+    node = Node(tree.key, "", (convert(tree.this, scope), _operand(tree.expression, scope)))
+    return _negate(node) if tree.args.get("negate") else node
+
+
+def _negate(node: Node) -> Node:
+    if node.op == "not":
+        return node.args[0]
+    return Node("neq", "", node.args) if node.op == "eq" else Node("not", "", (node,))
+
+
+def _in(tree: exp.In, scope: Scope) -> Node:
+    if not tree.expressions:
+        return _generic(tree, scope)
+    return _one_of(convert(tree.this, scope), [_operand(value, scope) for value in tree.expressions])
+
+
+def _one_of(subject: Node, values: list[Node]) -> Node:
+    return Node("eq" if len(values) == 1 and values[0].op != "query" else "in", "", (subject, *values))
+
+
+def _connector(tree: exp.Connector, scope: Scope) -> Node:
+    kind, terms = type(tree), []
+    waiting: list[exp.Expr] = [tree]
+    while waiting:  # generated filters are thousands of terms deep
+        term = waiting.pop()
+        if type(term) is kind:
+            waiting += (term.args["expression"], term.args["this"])
+        elif type(term) is exp.Paren:
+            waiting.append(term.args["this"])
+        else:
+            terms.append(convert(term, scope))
+    if kind is exp.Or and all(term.op in ("eq", "in") and term.args[0] == terms[0].args[0] for term in terms):
+        return _one_of(terms[0].args[0], [value for term in terms for value in term.args[1:]])
+    return Node(tree.key, "", tuple(terms))
+
+
+def _arithmetic(tree: exp.Expr, scope: Scope) -> Node:
+    kind, op, operands = type(tree), tree.key, []
+    while type(tree) is kind:
+        operands.append(convert(tree.args["expression"], scope))
+        tree = tree.args["this"].unnest() if type(tree.args["this"]) is exp.Paren else tree.args["this"]
+    return Node(op, "", (convert(tree, scope), *reversed(operands)))
+
+
+def _aggregate(tree: exp.Expr, scope: Scope) -> Node:
+    saw_measures, scope.sees_measures = scope.sees_measures, False
+    args = _arguments(tree, scope)
+    scope.sees_measures = saw_measures
+    op = tree.key
+    if op in ("min", "max") and len(args) > 1:  # SQLite's LEAST and GREATEST
+        return Node("function", op, args)
+    scope.aggregates += 1
+    scope.measures += 1
+    if op == "countif":
+        return Node("filter", "", (ROW_COUNT, *args))
+    if (op == "count" and (not args or args[0].op in ("star", "number"))) or (op == "sum" and args == (ONE,)):
+        return ROW_COUNT
+    return Node(op, "", args) if op in ("count", "sum", "avg", "min", "max") else Node("aggregate", op, args)
+
+
+def _window(tree: exp.Window, scope: Scope) -> Node:
+    parts = [convert(tree.this, scope)]
+    function = tree.this
+    while isinstance(function, _MODIFIERS):
+        function = function.this
+    if _converter(type(function)) is _aggregate:  # over a window, it groups nothing
+        scope.aggregates -= 1
+        scope.measures -= 1
+    args = tree.args
+    if named := scope.windows.get(tree.alias.lower()):
+        args = named.args | {key: value for key, value in args.items() if value}
+    if keys := args.get("partition_by"):
+        parts.append(Node("partition", "", tuple([convert(key, scope) for key in keys])))
+    if order := args.get("order"):
+        parts.append(convert(order, scope))
+    bounds = args["spec"].args.values() if args.get("spec") else ()
+    words = [bound if isinstance(bound, str) else bound.sql(comments=False) for bound in bounds if bound]
+    return Node("window", " ".join(words).lower(), tuple(parts))
+
+
+def ordered(tree: exp.Expr, key: Node, scope: Scope) -> Node:
+    """Where nulls go is noted only if it is not where the dialect puts them anyway."""
+    descending, first = bool(tree.args.get("desc")), bool(tree.args.get("nulls_first"))
+    usual = {"nulls_are_small": not descending, "nulls_are_large": descending}.get(scope.reading.null_order, False)
+    nulls = "" if first == usual else "nulls first" if first else "nulls last"
+    return Node("desc" if descending else "asc", nulls, (key,))
+
+
+def _case(tree: exp.Expr, scope: Scope) -> Node:
+    simple = type(tree) is exp.If
+    subject = None if simple or tree.this is None else convert(tree.this, scope)
+    parts = []
+    for branch in [tree] if simple else tree.args["ifs"]:
+        test = convert(branch.this, scope)
+        parts += [Node("eq", "", (subject, test)) if subject else test, convert(branch.args["true"], scope)]
+    default = tree.args.get("false" if simple else "default")
+    if default and (otherwise := convert(default, scope)) != NULL:
+        parts.append(otherwise)
+    return Node("case", "", tuple(parts))
+
+
+def _cast(tree: exp.Cast, scope: Scope) -> Node:
+    value, kind = convert(tree.this, scope), tree.args["to"].this
+    if kind is exp.DType.DATE:
+        return _as_date(value)
+    if value.op == "string" and kind in exp.DataType.TEMPORAL_TYPES:
+        return value
+    return Node(tree.key, convert(tree.args["to"], scope).text, (value,))
+
+
+def _data_type(tree: exp.DataType, scope: Scope) -> Node:
+    sizes = ", ".join(size.name for size in tree.expressions if type(size) is exp.DataTypeParam)
+    name = tree.this.name.lower() if isinstance(tree.this, exp.DType) else "type"
+    return Node("word", f"{name}({sizes})" if sizes else name)
+
+
+def _date(tree: exp.Expr, scope: Scope) -> Node:
+    args = _arguments(tree, scope)
+    return _as_date(args[0]) if len(args) == 1 else Node(tree.key, "", args)
+
+
+def _as_date(value: Node) -> Node:
+    return value if value.op in ("string", "bucket", "currentdate") else Node("bucket", "day", (value,))
+
+
+def _in_units(op: str, unit: str, time: exp.Expr, scope: Scope) -> Node:
+    value, unit = convert(time, scope), unit.lower()
+    if value.op == "bucket" and value.text == "day" and unit not in ("hour", "minute", "second"):
+        value = value.args[0]
+    return Node(op, unit, (value,))
+
+
+def _truncation(tree: exp.Expr, scope: Scope) -> Node:
+    if tree.args.get("zone") or type(tree.args.get("unit")) not in (exp.Var, exp.Literal):
+        return _generic(tree, scope)
+    return _in_units("bucket", tree.text("unit"), tree.this, scope)
+
+
+def _interval(tree: exp.Interval, scope: Scope) -> Node:
+    return Node(
+        "interval", tree.text("unit").lower().removesuffix("s"), (convert(tree.this, scope),) if tree.this else ()
+    )
+
+
+def _function(tree: exp.Anonymous, scope: Scope) -> Node:
+    name = tree.name.lower()
+    if name in SESSION_FUNCTIONS:
+        scope.reading.needs_session = True
+    return Node("function", name, tuple([convert(argument, scope) for argument in tree.expressions]))
+
+
+def _parameter(tree: exp.Expr, scope: Scope) -> Node:
+    if tree.name.isdigit() and scope.reading.dialect == "snowflake":  # $1 is the first column
+        query = scope.sources[0].query if scope.sources else None
+        if query and not query.stars and 0 < int(tree.name) <= len(query.outputs):
+            return scope.take(scope.sources[0], query.outputs[int(tree.name) - 1])
+        return Node("column", f"${tree.name}")
+    scope.reading.needs_session = True
+    return Node("parameter", tree.name.lower())
+
+
+def _json_path(tree: exp.JSONPath, scope: Scope) -> Node:
+    return Node("word", ".".join(str(part.this) for part in tree.expressions if part.this is not None))
+
+
+def _generic(tree: exp.Expr, scope: Scope) -> Node:
+    node = Node(tree.key, "", _arguments(tree, scope))
+    return _negate(node) if tree.args.get("negate") else node
+
+
+def _arguments(tree: exp.Expr, scope: Scope) -> tuple[Node, ...]:
+    args, found = tree.args, []
+    for key in tree.arg_types:
+        if not (value := args.get(key)):
+            continue
+        if type(value) is list:
+            found += [convert(item, scope) for item in value if isinstance(item, exp.Expr)]
+        elif value is True:
+            if key in _WRITTEN_FLAGS:
+                found.append(Node("word", key))
+        else:
+            found.append(convert(value, scope) if isinstance(value, exp.Expr) else Node("word", str(value).lower()))
+    return tuple(found)
+
+
+# The first entry that fits a class converts it.
+_CONVERTERS: tuple[tuple[type | tuple[type, ...], Converter], ...] = (
+    (exp.Column, _column),
+    (exp.Literal, _literal),
+    (_STRINGS, lambda tree, scope: Node("string", tree.name)),
+    (exp.Boolean, lambda tree, scope: Node("boolean", "true" if tree.this else "false")),
+    ((exp.Var, exp.Identifier), lambda tree, scope: Node("word", tree.name.lower())),
+    ((exp.Paren, exp.Alias, exp.Where, exp.TsOrDsToTimestamp), lambda tree, scope: convert(tree.this, scope)),
+    (exp.Query, lambda tree, scope: scope.reading.read_subquery(tree, scope)),
+    ((exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE), _comparison),
+    ((exp.Is, exp.Like, exp.ILike), _test),
+    (exp.Not, lambda tree, scope: _negate(convert(tree.this, scope))),
+    (exp.In, _in),
+    ((exp.And, exp.Or), _connector),
+    ((exp.Add, exp.Sub, exp.Mul, exp.Div, exp.DPipe), _arithmetic),
+    ((*_RANKINGS, *_NEIGHBOURS), _generic),
+    (exp.AggFunc, _aggregate),
+    (exp.Window, _window),
+    (exp.Ordered, lambda tree, scope: ordered(tree, convert(tree.this, scope), scope)),
+    ((exp.Case, exp.If), _case),
+    (exp.Cast, _cast),
+    (exp.DataType, _data_type),
+    ((exp.Date, exp.TsOrDsToDate), _date),
+    (_TRUNCATIONS, _truncation),
+    (_PARTS, lambda tree, scope: _in_units("part", tree.key, tree.this, scope)),
+    (exp.Extract, lambda tree, scope: _in_units("part", tree.name, tree.expression, scope)),
+    (exp.Interval, _interval),
+    (exp.Anonymous, _function),
+    ((exp.Parameter, exp.Placeholder), _parameter),
+    (exp.JSONPath, _json_path),
+)
+
+
+@cache
+def _converter(kind: type) -> Converter:
+    return next((converter for kinds, converter in _CONVERTERS if issubclass(kind, kinds)), _generic)

@@ -1,0 +1,159 @@
+"""Makes a query stand alone, by writing in what its session had defined.
+
+    SET cutoff = 100;  CREATE TEMP TABLE big AS SELECT * FROM orders WHERE total > $cutoff;  SELECT COUNT(*) FROM big
+    ->  WITH big AS (SELECT * FROM orders WHERE total > 100) SELECT COUNT(*) FROM big
+
+Each temp table or earlier result becomes one CTE however often it is read, so a chain of them cannot multiply.
+"""
+
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from turnmine.core.frames import same_table, short_name
+from turnmine.sql.analyse import QUERIES, Analysis, writes
+from turnmine.sql.frames import table_name
+from turnmine.sql.parse import parse
+from turnmine.sql.standalone import Definition, write_standalone
+from turnmine.sql.variables import Variables, is_assignment
+
+_TEMPORARY = (exp.TemporaryProperty, exp.VolatileProperty)
+_TEMPORARY_NAMES = ("#", "_session.", "pg_temp.")
+
+
+@dataclass(frozen=True, slots=True)
+class Standalone:
+    sql: str
+    faithful: bool = True  # false if it reads something whose definition the log does not hold
+    reads: tuple[int, ...] = ()  # the positions of the statements whose results it names
+    fills_table: bool = False
+
+
+class Definitions:
+    """What one session has defined so far. Tell it of every statement, in order."""
+
+    def __init__(self) -> None:
+        self._variables = Variables()
+        self._tables: dict[str, Definition] = {}
+        self._results: list[Definition] = []
+        self._positions: dict[str, int] = {}  # by query id
+
+    def note(self, query_id: str) -> None:
+        """Count a statement, whatever it is."""
+        self._positions[query_id.lower()] = len(self._results)
+        self._results.append(Definition(len(self._results), faithful=False))
+
+    def run(self, sql: str, dialect: str, analysis: Analysis, *, succeeded: bool) -> Standalone | None:
+        """Follow the statement just noted, and give its last query if it has one. Raises `TooComplexError`."""
+        if analysis.kind == "query" and not self._is_needed_by(analysis):
+            self._results[-1] = Definition(len(self._results) - 1, sql=sql)
+            return Standalone(sql)
+        trees = parse(sql, dialect).trees
+        takes_effect = succeeded or len(trees) > 1  # a batch may fail after its first statements have run
+        last, fills_table = None, False
+        for tree in trees:
+            query, target = _query_in(tree)
+            if query:
+                last, fills_table = self._define(query), target is not None
+                if target and takes_effect:
+                    self._store(target, last)
+            elif takes_effect:
+                self._apply(tree)
+        if last is None:
+            return None
+        if not fills_table:
+            self._results[-1] = last
+        reads = tuple(needed.position for needed in last.needs)
+        return Standalone(write_standalone(last, dialect), last.faithful, reads, fills_table)
+
+    def _is_needed_by(self, analysis: Analysis) -> bool:
+        tables = analysis.frame.tables if analysis.frame else ()
+        return (
+            analysis.needs_session
+            or self._variables.may_be_among(analysis.spans.names)
+            or any(table.startswith(_TEMPORARY_NAMES) or self._find_table(table) for table in tables)
+        )
+
+    def _find_table(self, name: str) -> Definition | None:
+        found = self._tables.get(short_name(name)) if self._tables else None
+        return found if found and (same_table(found.table, name) or name.startswith(_TEMPORARY_NAMES)) else None
+
+    def _apply(self, statement: exp.Expr) -> None:
+        """Follow a statement that shows nothing."""
+        for call in list(statement.find_all(exp.Anonymous)):
+            if (position := self._position_of(call)) is not None:  # SET id = LAST_QUERY_ID() counts back from now
+                call.set("expressions", [exp.Literal.number(position + 1)])
+        self._variables.assign(statement)
+        if isinstance(statement, exp.Drop | exp.TruncateTable | exp.Alter):
+            tables = list(statement.find_all(exp.Table))
+        else:
+            changes = statement.find_all(exp.DML, exp.Create)
+            tables = [table for change in changes if change.this and (table := change.this.find(exp.Table))]
+        for table in tables:
+            name = table_name(table).lower()
+            if isinstance(statement, exp.Drop):
+                if self._find_table(name):
+                    del self._tables[short_name(name)]
+            elif self._find_table(name) or _is_temporary(statement, table):
+                # Its rows now come from statements that cannot be inlined.
+                self._store(table, Definition(len(self._results) - 1, faithful=False))
+
+    def _store(self, target: exp.Expr, definition: Definition) -> None:
+        definition.table = table_name(target.this if isinstance(target, exp.Schema) else target).lower()
+        definition.columns = [column.name for column in target.expressions]
+        self._tables[short_name(definition.table)] = definition
+
+    def _define(self, query: exp.Expr) -> Definition:
+        definition = Definition(len(self._results) - 1, query, faithful=self._variables.fill(query))
+        own_ctes = {cte.alias.lower() for cte in query.find_all(exp.CTE)}
+        for source in list(query.find_all(exp.Table, exp.TableFromRows)):
+            if isinstance(source.this, exp.Anonymous) and source.this.name.lower() == "result_scan":
+                needed = self._result_named_by(source.this)
+            elif isinstance(source, exp.Table) and (name := table_name(source).lower()) not in own_ctes:
+                needed = self._find_table(name)
+                if needed is None and not name.startswith(_TEMPORARY_NAMES):
+                    continue
+            else:
+                continue
+            definition.read(source, needed)
+        return definition
+
+    def _result_named_by(self, scan: exp.Expr) -> Definition | None:
+        query_id = scan.expressions[0] if scan.expressions else exp.Null()
+        position = self._positions.get(query_id.name.lower()) if query_id.is_string else self._position_of(query_id)
+        return self._results[position] if position is not None and 0 <= position < len(self._results) - 1 else None
+
+    def _position_of(self, query_id: exp.Expr) -> int | None:
+        """LAST_QUERY_ID(-2) counts back from this statement, and LAST_QUERY_ID(2) on from the first."""
+        offset = query_id
+        if isinstance(query_id, exp.Anonymous) and query_id.name.lower() == "last_query_id":
+            offset = query_id.expressions[0] if query_id.expressions else exp.Literal.number(-1)
+        if not offset.is_int:
+            return None
+        number = int(offset.to_py())
+        return len(self._results) - 1 + number if number < 0 else number - 1
+
+
+def _query_in(statement: exp.Expr) -> tuple[exp.Expr | None, exp.Expr | None]:
+    """The query that a statement asks, and the temp table or view that it fills."""
+    if isinstance(statement, exp.Create | exp.Cache):
+        if isinstance(statement.expression, exp.Query) and _is_temporary(statement, statement.this.find(exp.Table)):
+            return statement.expression.unnest(), statement.this
+    elif isinstance(statement, QUERIES) and not writes(statement) and not is_assignment(statement):
+        into = statement.find(exp.Into)
+        if into is None:
+            return statement, None
+        if into.args.get("temporary") or _is_temporary(statement, into.find(exp.Table)):
+            return statement, into.pop().this
+    return None, None
+
+
+def _is_temporary(statement: exp.Expr, table: exp.Table | None) -> bool:
+    if table is None or (isinstance(statement, exp.Create) and statement.kind not in ("TABLE", "VIEW")):
+        return False
+    properties = statement.args.get("properties")
+    return (
+        isinstance(statement, exp.Cache)
+        or table_name(table).lower().startswith(_TEMPORARY_NAMES)
+        or any(isinstance(item, _TEMPORARY) for item in (properties.expressions if properties else ()))
+    )

@@ -1,0 +1,23 @@
+"""What BI tools and habit put around a query, and which asks nothing."""
+
+from turnmine.core.frames import Node, columns_in
+from turnmine.sql.expressions import ROW_COUNT, TRUE
+
+POWER_BI_CAP = 1_000_001  # it asks for one row more than it can show, to tell whether there were too many
+_TABLEAU_GUARD = Node("gt", "", (ROW_COUNT, Node("number", "0")))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Looker ranks the rows and columns of a pivoted table in columns such as `z___pivot_row_rank`."""
+    return name.startswith("z__")
+
+
+def reads_bookkeeping(node: Node) -> bool:
+    return any(is_bookkeeping(column.text) for column in columns_in(node))
+
+
+def is_filler(condition: Node) -> bool:
+    """`1 = 1`, TRUE, and the `HAVING COUNT(1) > 0` that Tableau puts after a total."""
+    if condition.op == "eq":
+        return condition.args[0].op in ("number", "string") and condition.args[0] == condition.args[1]
+    return condition in (TRUE, _TABLEAU_GUARD)

@@ -1,0 +1,145 @@
+"""What can be told of a statement from its words alone. It works on any text, however broken."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+
+from rapidfuzz.distance import OSA
+
+_WORD = re.compile(
+    r"""
+      --[^\n]* | /\*.*?(?:\*/|\Z)           # comments, which give no word
+    | ( '[^'\n]{0,200}'(?!\w)               # a quote left open must not swallow the rest
+      | [#@$]{0,2} \w[\w$]* | [<>!=|]+ | [^\s"`\[\];] )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_CLAUSES = frozenset({"select", "from", "join", "on", "using", "where", "having", "qualify", "group", "order", "limit"})
+_KEYWORDS = _CLAUSES | frozenset(
+    "all and as asc between by case cross desc distinct else end exists full ilike in inner is lateral left like not "
+    "null only or outer over partition right table then top union unnest values when with".split()
+)
+_AGGREGATES = frozenset(
+    "sum count avg min max median count_if countif count_big stddev approx_count_distinct listagg string_agg".split()
+)
+_CONDITIONS = frozenset({"case", "iff", "if", "iif"})
+_CALLS_WITH_FROM = frozenset({"extract", "trim", "substring", "overlay", "date_part"})
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """In lower case, but for strings."""
+    return tuple([word if word[0] == "'" else word.lower() for word in _WORD.findall(text) if word])
+
+
+class Sketch:
+    def __init__(self, text: str) -> None:
+        self.words = words_of(text)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Its names and values, without keywords and one-letter aliases."""
+        words = {word.strip("'").lower() for word in self.words}
+        return frozenset([word for word in words - _KEYWORDS if len(word) > 1 and any(map(str.isalnum, word))])
+
+    @cached_property
+    def tables(self) -> tuple[str, ...]:
+        """Whatever stands where a table would, CTEs aside."""
+        words = self._mended
+        ctes = {words[index - 1] for index in range(1, len(words) - 1) if words[index : index + 2] == ("as", "(")}
+        found = [
+            _dotted_name(words, index)
+            for index, clause in enumerate(self._clauses)
+            if clause in ("from", "join") and words[index - 1] in ("from", "join", ",") and _is_name(words[index])
+        ]
+        return tuple(dict.fromkeys([table for table in found if table not in ctes]))
+
+    @cached_property
+    def table_words(self) -> frozenset[str]:
+        return frozenset([part for table in self.tables for part in re.split("[.-]", table)])
+
+    @cached_property
+    def measures(self) -> frozenset[str]:
+        """Each aggregate of the select lists, with the first column that follows it."""
+        return frozenset(
+            [f"{item[at]} {next(_columns(item[at + 1 :]), '')}" for item in self._items for at in _calls(item)]
+        )
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        """The names in the select lists' other items, which a summary is grouped by."""
+        return frozenset([name for item in self._items if not _calls(item) for name in _columns(item)])
+
+    @property
+    def conditional_aggregates(self) -> int:
+        pairs = [(item[at], item[at + 2 : at + 4]) for item in self._items for at in _calls(item)]
+        counted = sum(name.endswith("if") or not _CONDITIONS.isdisjoint(inside) for name, inside in pairs)
+        return counted + self.words.count("filter")
+
+    @cached_property
+    def _mended(self) -> tuple[str, ...]:
+        """With slips such as FORM and GROPU put right, where the keyword is otherwise missing."""
+        words = list(self.words)
+        for keyword in ("select", "from", "where", "group", "order"):
+            if keyword not in words:
+                for index, word in enumerate(words):
+                    needs_by = keyword in ("group", "order") and words[index + 1 : index + 2] != ["by"]
+                    if word not in _KEYWORDS and not needs_by and OSA.distance(word, keyword, score_cutoff=1) == 1:
+                        words[index] = keyword
+                        break
+        return tuple(words)
+
+    @cached_property
+    def _clauses(self) -> list[str]:
+        """The clause that each word is in."""
+        clauses, clause = [], "select"
+        opened: list[tuple[str, str]] = []
+        for previous, word in pairwise(("", *self._mended)):
+            is_argument = previous == "distinct" or (opened and opened[-1][0] in _CALLS_WITH_FROM)
+            if word in _CLAUSES and not (word == "from" and is_argument):
+                clause = word
+            elif word == "(":
+                opened.append((previous, clause))
+                clause = "arguments" if clause in ("from", "join") and _is_name(previous) else clause
+            elif word == ")" and opened:
+                clause = opened.pop()[1]
+            clauses.append(clause)
+        return clauses
+
+    @cached_property
+    def _items(self) -> list[list[str]]:
+        """The items of the select lists, without their aliases."""
+        items: list[list[str]] = [[]]
+        depth = 0
+        for (previous, word), clause in zip(pairwise(("", *self._mended)), self._clauses, strict=True):
+            if word == "select" or (word == "," and depth <= 0):
+                items.append([])
+                depth = 0
+            elif clause == "select" and previous != "as":
+                if depth <= 0 and word in _AGGREGATES and items[-1] and _is_name(previous):  # a comma is missing
+                    items.append([])
+                depth += (word == "(") - (word == ")")
+                items[-1].append(word)
+        return items
+
+
+def _is_name(word: str) -> bool:
+    return bool(word) and (word[0].isalpha() or word[0] in "#_") and word not in _KEYWORDS
+
+
+def _calls(item: list[str]) -> list[int]:
+    return [at for at, (word, following) in enumerate(pairwise(item)) if word in _AGGREGATES and following == "("]
+
+
+def _columns(item: list[str]) -> Iterator[str]:
+    """Not the qualifiers, nor an alias that follows a bracket."""
+    for previous, word, following in zip(["", *item], item, [*item[1:], ""], strict=False):
+        if (_is_name(word) or word == "*" or word[0] == "'") and following != "." and previous != ")":
+            yield word
+
+
+def _dotted_name(words: tuple[str, ...], start: int) -> str:
+    end = start + 1
+    while end + 1 < len(words) and words[end] in (".", "-") and words[end + 1][0].isalnum():
+        end += 2
+    return "".join(words[start:end])

@@ -1,0 +1,63 @@
+"""Which of a query's tables is it about? Those that its measures or rows come from, not those joined for labels."""
+
+import re
+from functools import lru_cache
+
+from turnmine.core.frames import Node, columns_in, short_name
+from turnmine.sql.scopes import Scope
+
+_CALENDAR = re.compile(
+    r"((dim|d|ref|lu|util)_?)?(fiscal_?)?(calendar|date|day|time|period|month)s?(_?(dim\w*|spine|table|days?))?"
+)
+_DIMENSION = re.compile(r"(dim|d|ref|lu|lkp|lookup)_|dim[a-z]|.*_(dim|dimension|lookup)$")
+_KEY = re.compile(r"(.*?)_?(id|key|sk|code|no|num|number|uuid)")
+
+
+def find_subject(scope: Scope) -> tuple[str, ...]:
+    measured = [column for output in scope.outputs if output.role == "measure" for column in columns_in(output.node)]
+    if tables := dict.fromkeys([column.table for column in measured if column.table in scope.tables]):
+        return tuple(tables)
+    if any(step.op in ("union", "intersect", "except") for step in scope.steps) and not scope.joins:
+        return tuple(scope.tables)
+    looked_up = _looked_up(scope)
+    return (min(scope.tables, key=lambda table: (is_calendar(table), _is_dimension(table), table in looked_up)),)
+
+
+def _looked_up(scope: Scope) -> set[str]:
+    """The tables that give each row at most one match, to judge by the columns that they are joined on."""
+    grouped = {key for step in scope.steps if step.op in ("group", "distinct") for key in step.args}
+    tables = set()
+    for join in scope.joins:
+        if join.args and join.args[0].op == "eq":
+            unique = [side.table for side in join.args[0].args if side in grouped or is_own_key(side)]
+            if len(unique) == 1:
+                tables.add(unique[0])
+    return tables
+
+
+def is_own_key(column: Node) -> bool:
+    """`id` or `customer_id` in `dim_customers`, but not `customer_id` in `orders`."""
+    return column.op == "column" and (entity := key_of(column.text)) is not None and _names(column.table, entity)
+
+
+@lru_cache(maxsize=4096)
+def key_of(column: str) -> str | None:
+    """What a column identifies: `customer` for `customer_id`, "" for `id`, None if it is no key."""
+    match = _KEY.fullmatch(column)
+    return match[1] if match else None
+
+
+@lru_cache(maxsize=4096)
+def _names(table: str, entity: str) -> bool:
+    name, entity = short_name(table).replace("_", ""), entity.replace("_", "")
+    return name.endswith((entity, f"{entity}s", f"{entity}es", f"{entity[:-1]}ies"))
+
+
+@lru_cache(maxsize=4096)
+def is_calendar(table: str) -> bool:
+    return bool(_CALENDAR.fullmatch(short_name(table)))
+
+
+@lru_cache(maxsize=4096)
+def _is_dimension(table: str) -> bool:
+    return bool(_DIMENSION.match(short_name(table)))

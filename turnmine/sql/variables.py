@@ -1,0 +1,83 @@
+"""A session's variables: Snowflake's `$x`, T-SQL's and MySQL's `@x`, DuckDB's `getvariable('x')`, and the bare names
+that BigQuery and Databricks declare."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from sqlglot import exp
+
+LARGEST_VALUE = 10_000  # nodes; `SET x = $x || $x` doubles a value each time
+
+
+class Variables:
+    def __init__(self) -> None:
+        self._values: dict[str, exp.Expr | None] = {}  # None where the value is not known
+        self._declared: set[str] = set()  # those that look like columns
+
+    def may_be_among(self, names: Iterable[str]) -> bool:
+        return bool(self._declared) and any(name.lower() in self._declared for name in names)
+
+    def assign(self, statement: exp.Expr) -> None:
+        if isinstance(statement, exp.Declare):
+            for item in statement.expressions:
+                for target in item.this if isinstance(item.this, list) else [item.this]:
+                    if isinstance(target, exp.Identifier):
+                        self._declared.add(target.name.lower())
+                    self._set(target, _typed(item.args.get("default") or None, item.args.get("kind")))
+        elif isinstance(statement, exp.Set):
+            for item in statement.expressions:
+                if isinstance(item.this, exp.EQ | exp.PropertyEQ):
+                    self._set_each(item.this.this, item.this.expression)
+        elif is_assignment(statement):
+            for item in statement.expressions:
+                value = statement.copy()
+                value.set("expressions", [item.expression.copy()])
+                self._set(item.this, exp.Subquery(this=value) if value.args.get("from_") else value.expressions[0])
+
+    def fill(self, tree: exp.Expr) -> bool:
+        """Put values in place of the variables under a tree. False if one of them is left."""
+        complete = True
+        for node in list(tree.find_all(exp.Parameter, exp.Placeholder, exp.Column, exp.Anonymous)):
+            if (name := self._name_read_by(node)) is None:
+                continue
+            value = self._values.get(name)
+            if value is None or (isinstance(node.parent, exp.PropertyEQ) and node.arg_key == "this"):
+                complete = False
+            else:
+                node.replace(exp.Paren(this=value.copy()) if isinstance(value, exp.Binary) else value.copy())
+        return complete
+
+    def _name_read_by(self, node: exp.Expr) -> str | None:
+        name = node.name.lower()
+        if isinstance(node, exp.Column):
+            return name if name in self._declared and not node.table else None
+        if isinstance(node, exp.Anonymous):
+            return node.expressions[0].name.lower() if name == "getvariable" and node.expressions else None
+        return None if name.isdigit() and isinstance(node, exp.Parameter) else name
+
+    def _set_each(self, target: exp.Expr, value: exp.Expr) -> None:
+        if not isinstance(target, exp.Tuple):
+            self._set(target, value)
+            return
+        values = value.expressions if isinstance(value, exp.Tuple) else []
+        for position, each in enumerate(target.expressions):
+            self._set(each, values[position] if position < len(values) else None)
+
+    def _set(self, target: exp.Expr, value: exp.Expr | None) -> None:
+        holder = exp.Paren(this=value)
+        known = value is not None and self.fill(holder) and not any(islice(holder.walk(), LARGEST_VALUE, None))
+        self._values[target.name.lower()] = holder.this if known else None
+
+
+def is_assignment(statement: exp.Expr) -> bool:
+    """T-SQL's `SELECT @latest = MAX(day) FROM sales` shows nothing."""
+    items = statement.expressions if isinstance(statement, exp.Select) else []
+    return bool(items) and all(isinstance(item, exp.EQ) and isinstance(item.this, exp.Parameter) for item in items)
+
+
+def _typed(value: exp.Expr | None, kind: exp.Expr | None) -> exp.Expr | None:
+    """A declared type is kept where it changes the literal's meaning: a date, or 5 as a fraction."""
+    if isinstance(value, exp.Literal) and isinstance(kind, exp.DataType):
+        if kind.this in exp.DataType.TEMPORAL_TYPES or (kind.this in exp.DataType.REAL_TYPES and value.is_int):
+            return exp.Cast(this=value, to=kind.copy())
+    return value
