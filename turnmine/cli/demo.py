@@ -23,7 +23,7 @@ NEXT_STEPS = {
 def demo(root: Path) -> None:
     """Make an invented supplier, mine its history and show the result."""
     from turnmine.candidates.published import read_published
-    from turnmine.cli.run import print_funnel
+    from turnmine.cli.funnel import print_funnel
     from turnmine.cli.views import print_sessions
     from turnmine.core.workspace import Workspace
     from turnmine.demo.supplier import SUPPLIER, write_demo

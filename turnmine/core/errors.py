@@ -33,6 +33,10 @@ def private_failures(report: Path) -> Iterator[None]:
 def _explained(error: BaseException, report: Path) -> Exception:
     if "No space left on device" in str(error):  # Polars and SQLite give no errno
         return UserError("The disk is full. Free some space and run again; nothing stored was lost.")
+    write_failure(report, error)
+    return StageError(f"Stopped by an unexpected {type(error).__name__}. Its text may quote SQL, so it is in {report}.")
+
+
+def write_failure(report: Path, error: BaseException) -> None:
     report.parent.mkdir(parents=True, exist_ok=True)
     report.write_text("".join(traceback.format_exception(error)), encoding="utf-8", errors="backslashreplace")
-    return StageError(f"Stopped by an unexpected {type(error).__name__}. Its text may quote SQL, so it is in {report}.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from turnmine.core.errors import UserError
+from turnmine.core.hashing import digest, keyed_id
 from turnmine.core.keys import supplier_key
 from turnmine.core.settings import Settings, Supplier
 from turnmine.core.workspace import Workspace
@@ -31,6 +32,11 @@ class Run:
     @property
     def supplier(self) -> Supplier:
         return self.settings.suppliers[self.name]
+
+    @property
+    def settings_hash(self) -> str:
+        """Keyed, because the policy lists raw values."""
+        return keyed_id(self.key, "settings", digest(self.supplier))
 
     @property
     def private(self) -> Path:

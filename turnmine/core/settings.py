@@ -40,6 +40,10 @@ class Supplier(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
         if self.timezone != "UTC" and self.timezone not in available_timezones():
             raise ValueError(f"Unknown timezone {self.timezone!r}; use a name such as Europe/Paris")
 
+    @property
+    def all_sources(self) -> tuple[Source, ...]:
+        return (*self.sources, Source(self.drop_folder)) if self.drop_folder else self.sources
+
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     suppliers: dict[str, Supplier] = {}

@@ -22,6 +22,7 @@ from turnmine.core.hashing import code_version, digest
 from turnmine.core.run import Run
 
 Day = str  # 2026-03-02, in UTC
+MANIFEST = "parts.json"
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -53,10 +54,7 @@ class Table:
 
     def parts(self, run: Run) -> Parts:
         """The current parts, by day. Without a readable manifest there are none, and the next refresh makes one."""
-        try:
-            return msgspec.json.decode((self.folder(run) / "manifest.json").read_bytes(), type=Parts)
-        except (FileNotFoundError, msgspec.DecodeError):
-            return {}
+        return _read_manifest(self.folder(run) / MANIFEST)
 
     def scan(self, run: Run, parts: Iterable[Part] | None = None) -> pl.LazyFrame:
         """The rows of the given parts, or of the whole table."""
@@ -72,13 +70,6 @@ class Table:
             if zlib.crc32(files[-1]) != part.checksum:
                 raise FileNotFoundError(path)
         return files
-
-    def sweep(self, run: Run) -> None:
-        """Delete every file that the manifest no longer names."""
-        current = {"manifest", *(part.stamp for part in self.parts(run).values())}
-        for path in self.folder(run).glob("*"):
-            if path.stem not in current:
-                path.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)
@@ -132,8 +123,24 @@ def refresh(run: Run, shards: Mapping[Day, Shard], *tables: Table) -> Refreshed:
     )
     current = [{day: part for day in stamps if (part := found[day][n])} for n in range(len(tables))]
     for table, parts in zip(tables, current, strict=True):
-        write_atomically(table.folder(run) / "manifest.json", msgspec.json.encode(parts))
+        write_atomically(table.folder(run) / MANIFEST, msgspec.json.encode(parts))
     return Refreshed(current[0], len(missing))
+
+
+def sweep(run: Run) -> None:
+    """Delete every file of every table that its manifest no longer names."""
+    for manifest in (*run.private.glob(f"*/{MANIFEST}"), *run.published.glob(f"*/{MANIFEST}")):
+        current = {manifest.stem, *(part.stamp for part in _read_manifest(manifest).values())}
+        for path in manifest.parent.iterdir():
+            if path.stem not in current:
+                path.unlink(missing_ok=True)
+
+
+def _read_manifest(path: Path) -> Parts:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Parts)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return {}
 
 
 def _find(run: Run, table: Table, stamp: str, listed: Part | None) -> Part | None:

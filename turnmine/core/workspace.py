@@ -9,9 +9,10 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
+from turnmine.core.connections import Replay
 from turnmine.core.errors import UserError
 from turnmine.core.files import write_atomically
-from turnmine.core.settings import Settings, Supplier, read_settings
+from turnmine.core.settings import Settings, Supplier, check_supplier_name, read_settings
 
 FORMAT_VERSION = 1
 
@@ -69,6 +70,9 @@ class Workspace:
     def published_for(self, supplier: str) -> Path:
         return self.root / "published" / supplier
 
+    def failure_report(self, name: str) -> Path:
+        return self.private / "failures" / f"{name}.txt"
+
     def resolve(self, path: str) -> Path:
         """A path from the settings."""
         return self.root / Path(path).expanduser()
@@ -81,6 +85,16 @@ class Workspace:
             for path in sorted(self.private.glob("suppliers/*/options.json"))
         }
         return msgspec.structs.replace(settings, suppliers=remembered | settings.suppliers)
+
+    def enrol(self, name: str, database: Path | None = None) -> None:
+        """Make sure of a supplier that is named on the command line."""
+        check_supplier_name(name)
+        replay = Replay(str(database.resolve())) if database else None
+        if name in read_settings(self.settings_file).suppliers:
+            if replay:
+                raise UserError(f"Supplier {name} is set up in turnmine.toml. Name its database there, under `replay`.")
+        elif replay or name not in self.settings().suppliers:
+            self.remember(name, Supplier(replay=replay))
 
     def remember(self, name: str, supplier: Supplier) -> None:
         """Keep a supplier's command-line options, for later runs and for Dagster's UI."""

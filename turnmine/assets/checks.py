@@ -1,0 +1,73 @@
+"""Asset checks. Each function's name and docstring are what Dagster's UI shows."""
+
+from datetime import UTC, datetime, timedelta
+
+import dagster as dg
+import polars as pl
+
+from turnmine.candidates.publish import Published
+from turnmine.candidates.published import Publication
+from turnmine.core.run import Run
+from turnmine.core.sessions import LABELLED_TURNS
+from turnmine.ingest.logs import stored_logs
+
+RECENT_TURNS = 200  # enough that chance alone does not move the parse rate by the tolerance
+PARSE_RATE_TOLERANCE = 0.1
+WARN = dg.AssetCheckSeverity.WARN
+
+
+def source_is_fresh(run: Run) -> dg.AssetCheckResult:
+    """The newest record is recent. Files that are only ever named on the command line may be of any age."""
+    newest, supplier = stored_logs(run).newest, run.supplier
+    hours = (datetime.now(UTC) - newest) / timedelta(hours=1) if newest else None
+    is_fed = bool(supplier.all_sources or supplier.snowflake)
+    return dg.AssetCheckResult(
+        check_name="source_is_fresh",
+        passed=not is_fed or (hours is not None and hours <= supplier.fresh_within_hours),
+        severity=WARN,
+        description=f"The newest record is {hours:,.0f} hours old." if hours is not None else "There are no records.",
+    )
+
+
+def parse_rate_holds(run: Run) -> dg.AssetCheckResult:
+    """The latest days parse about as well as those before. A drop suggests a wrong dialect or a changed export."""
+    parts = list(LABELLED_TURNS.parts(run).values())
+    recent = []
+    while parts and sum(part.rows for part in recent) < RECENT_TURNS:
+        recent.append(parts.pop())
+    now, before = (
+        LABELLED_TURNS.scan(run, some).select(pl.col("parsed").mean()).collect().item() for some in (recent, parts)
+    )
+    rates = {name: round(rate, 3) for name, rate in (("recent", now), ("earlier", before)) if rate is not None}
+    # With nothing to compare with, most statements should still parse.
+    least = before - PARSE_RATE_TOLERANCE if before is not None else 0.5
+    return dg.AssetCheckResult(
+        check_name="parse_rate_holds",
+        passed=now is None or now >= least,
+        severity=WARN,
+        description=f"{now:.0%} of the latest turns parse." if now is not None else "There is no SQL to parse.",
+        metadata=rates,
+    )
+
+
+def funnel_adds_up(run: Run, publication: Publication) -> dg.AssetCheckResult:
+    """Every stored input record has exactly one outcome."""
+    rows, outcomes = stored_logs(run).rows, sum(publication.funnel.values())
+    return dg.AssetCheckResult(
+        check_name="funnel_adds_up",
+        passed=rows == outcomes,
+        description=f"{rows:,} rows went in, and {outcomes:,} have an outcome.",
+        metadata={"rows_in": rows, **publication.funnel},
+    )
+
+
+def privacy_holds(published: Published) -> dg.AssetCheckResult:
+    """No planted canary survived, and the gate withheld nothing. The privacy report has the details."""
+    withheld = sum(published.withheld.values())
+    return dg.AssetCheckResult(
+        check_name="privacy_holds",
+        passed=not withheld,
+        severity=WARN,
+        description=f"Sessions withheld by the privacy gate: {withheld:,}.",
+        metadata=published.withheld,
+    )

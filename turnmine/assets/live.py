@@ -1,0 +1,55 @@
+"""The live pull from Snowflake: the one asset with daily partitions, because it is the one that users backfill."""
+
+from datetime import UTC, datetime, timedelta
+
+import dagster as dg
+
+from turnmine.assets.reporting import materialized
+from turnmine.assets.resources import Mine
+from turnmine.assets.stages import asset_key, python_name
+from turnmine.core.connections import Snowflake
+from turnmine.core.hashing import code_version
+from turnmine.ingest.logs import ingest_frames
+from turnmine.warehouse.snowflake import pull_analyst_requests, pull_history
+
+NAME = "snowflake_history"
+RETENTION = timedelta(days=365)  # of ACCOUNT_USAGE.QUERY_HISTORY
+FIRST_PULL_DAYS = 30  # where no `start` is set; earlier days are a backfill away
+
+
+def days_of(account: Snowflake) -> dg.DailyPartitionsDefinition:
+    """Today counts too, so that a pull reaches up to now."""
+    start = account.start or f"{datetime.now(UTC) - RETENTION:%Y-%m-%d}"
+    return dg.DailyPartitionsDefinition(start_date=start, end_offset=1)
+
+
+def live_asset(supplier: str, account: Snowflake) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=asset_key(supplier, NAME),
+        description="One row is one query that ended on that day, or one request to Cortex Analyst. Raw.",
+        group_name=python_name(supplier),
+        code_version=code_version(),
+        partitions_def=days_of(account),
+        backfill_policy=dg.BackfillPolicy.single_run(),
+    )
+    def materialize(context: dg.AssetExecutionContext, mine: dg.ResourceParam[Mine]) -> dg.MaterializeResult[None]:
+        start, end = context.partition_time_window
+        with mine.working_on(supplier, context) as run:
+            window = f"{start:%Y-%m-%d} to {end:%Y-%m-%d}"
+            queries = ingest_frames(run, f"QUERY_HISTORY, {window}", "snowflake", pull_history(run, start, end))
+            asked = pull_analyst_requests(run, start, end)
+            requests = ingest_frames(run, f"CORTEX_ANALYST_REQUESTS_V, {window}", "cortex_analyst", asked)
+            counts = {"analyst_requests": requests.rows, "rows_seen_before": queries.skipped + requests.skipped}
+            return materialized(run, version=queries.version, rows=queries.rows + requests.rows, counts=counts)
+
+    return materialize
+
+
+def days_to_pull(instance: dg.DagsterInstance, supplier: str, account: Snowflake) -> dict[str, str]:
+    """Run tags for the days from the last one pulled, which was not over at the time, up to today."""
+    days = days_of(account).get_partition_keys()
+    pulled = instance.get_materialized_partitions(asset_key(supplier, NAME))
+    wanted = days if account.start else days[-FIRST_PULL_DAYS:]
+    first_missing = next((day for day in wanted if day not in pulled), days[-1])
+    first = max((day for day in days if day in pulled and day < first_missing), default=first_missing)
+    return {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": days[-1]}

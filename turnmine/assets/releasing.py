@@ -1,0 +1,50 @@
+"""The release, which draws on all suppliers."""
+
+from collections.abc import Iterable
+
+import dagster as dg
+from pydantic import Field
+
+from turnmine.assets.resources import Mine
+from turnmine.assets.stages import asset_key
+from turnmine.core.errors import private_failures
+from turnmine.core.hashing import code_version
+from turnmine.release.build import ReleaseOptions, write_release
+
+KEY = dg.AssetKey("release")
+
+
+class ReleaseConfig(dg.Config):
+    folder: str = Field("", description="Where to write it. By default, releases/RUN_ID in the workspace.")
+    unreviewed: bool = Field(False, description="Add the sessions that nobody has accepted or rejected.")
+
+
+def release_asset(suppliers: Iterable[str]) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=KEY,
+        deps=[asset_key(supplier, name) for supplier in suppliers for name in ("candidate_sessions", "reviews")],
+        description="One row is one session of a frozen dataset, whose gold SQL was run on its validation database.",
+        group_name="releases",
+        code_version=code_version(),
+    )
+    def materialize(
+        context: dg.AssetExecutionContext, config: ReleaseConfig, mine: dg.ResourceParam[Mine]
+    ) -> dg.MaterializeResult[None]:
+        workspace, run_id = mine.workspace, context.run.run_id
+        folder, options = mine.release or (
+            workspace.resolve(config.folder or f"releases/{run_id}"),
+            ReleaseOptions(unreviewed=config.unreviewed),
+        )
+        with private_failures(workspace.failure_report(run_id)):
+            manifest = write_release(workspace, folder, options)
+        counts = manifest.counts
+        metadata = {
+            "dagster/row_count": counts.sessions,
+            "turns": counts.turns,
+            "gold_turns": counts.gold_turns,
+            "scorable": counts.scorable,
+            "folder": dg.MetadataValue.path(folder.resolve()),
+        }
+        return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(manifest.id))
+
+    return materialize

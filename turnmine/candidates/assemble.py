@@ -1,0 +1,121 @@
+"""One labelled session becomes one candidate. All that is derived here comes from de-identified values."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from turnmine.candidates.drafts import Vocabulary, draft_question, salvage_frame
+from turnmine.candidates.snapshots import metrics_used
+from turnmine.core.candidate import Candidate, Changes, Turn
+from turnmine.core.frames import Frame
+from turnmine.core.hashing import keyed_id
+from turnmine.core.schema import Glossary
+from turnmine.core.statements import Preview
+from turnmine.core.turns import LabelledTurn
+from turnmine.deid.decisions import DayDecisions
+from turnmine.deid.gate import find_leak
+from turnmine.deid.scrub import ScrubbedTurn, scrub_session
+from turnmine.sessionize.evidence import explain
+from turnmine.sessionize.goals import infer_session_label
+from turnmine.sql.diff import describe, diff_frames
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What all sessions of a supplier are assembled with."""
+
+    supplier: str
+    policy: str
+    vocabulary: Vocabulary
+    glossary: Glossary | None = None
+
+
+@dataclass(frozen=True)
+class Assembled:
+    candidate: Candidate
+    scrubbed: list[ScrubbedTurn]
+    leak: str | None  # why the gate withholds it
+
+
+def assemble_candidate(session: Sequence[LabelledTurn], decisions: DayDecisions, setting: Setting) -> Assembled:
+    scrubbed = scrub_session(session, decisions)
+    frames = [clean.frame for clean in scrubbed]
+    first = session[0]
+    turns = tuple(
+        _turn(turn, clean, frames, first.statement.dialect, decisions.key, setting.vocabulary)
+        for turn, clean in zip(session, scrubbed, strict=True)
+    )
+    candidate = Candidate(
+        session_id=session_id(decisions.key, first.statement.record_id),
+        supplier=setting.supplier,
+        dialect=first.statement.dialect,
+        metrics=metrics_used(setting.glossary, filter(None, frames)),
+        provenance="analyst_thread" if any(turn.statement.utterance for turn in session) else "bi_log",
+        pii_treatment=f"keyed pseudonyms, policy {setting.policy}",
+        session_label=infer_session_label(turns),
+        resumes=first.resumes and session_id(decisions.key, first.resumes),
+        turns=turns,
+    )
+    return Assembled(candidate, scrubbed, find_leak(candidate, scrubbed, decisions))
+
+
+def turn_id(key: bytes, record_id: str) -> str:
+    return keyed_id(key, "t", record_id)
+
+
+def session_id(key: bytes, first_record_id: str) -> str:
+    """It has the digits of its first turn's id, so a reviewer's split can be named without the key."""
+    return "s" + turn_id(key, first_record_id).removeprefix("t")
+
+
+def _turn(
+    turn: LabelledTurn,
+    clean: ScrubbedTurn,
+    frames: Sequence[Frame | None],
+    session_dialect: str,
+    key: bytes,
+    vocabulary: Vocabulary,
+) -> Turn:
+    statement, label = turn.statement, turn.label
+    identity = turn_id(key, statement.record_id)
+    parent = frames[label.parent - 1] if label.parent else None
+    diff = clean.frame and diff_frames(parent, clean.frame)
+    frame = clean.frame or salvage_frame(clean.sql, statement.dialect)
+    draft = draft_question(label, frame, parent, diff, identity, vocabulary)
+    asks_back = label.turn_type == "clarification_request"
+    return Turn(
+        turn=label.turn,
+        turn_id=identity,
+        thread=label.thread,
+        turn_type=label.turn_type,
+        subtype=label.subtype,
+        tags=label.tags,
+        depends_on=label.depends_on,
+        parent=label.parent,
+        confidence=label.confidence,
+        evidence=explain(label, diff),
+        changes=describe(diff) if diff else Changes(),
+        utterance=clean.utterance or draft.text,
+        utterance_source="logged" if clean.utterance else "drafted" if draft.text else None,
+        standalone_utterance=draft.standalone,
+        partial_draft=draft.partial,
+        status=statement.status,
+        error=clean.error,
+        sql=clean.sql,
+        gold_sql=None if asks_back else clean.gold_sql,
+        gold_system_action="ask_clarification" if asks_back else "answer" if clean.gold_sql else None,
+        gold_clarification=(clean.clarification or draft.clarification) if asks_back else None,
+        dialect=statement.dialect if statement.dialect != session_dialect else None,
+        tables=frame.tables if frame else (),
+        preview_source=statement.preview_source if clean.preview else None,
+        preview_hash=_hash(clean.preview) if clean.preview else None,
+        result_preview=clean.preview,
+        result_preview_rows=len(clean.preview.rows) if statement.rows is None and clean.preview else statement.rows,
+        replay_error=statement.replay_error,
+    )
+
+
+def _hash(preview: Preview) -> str:
+    return f"sha256:{hashlib.sha256(msgspec.json.encode(preview)).hexdigest()}"

@@ -1,0 +1,106 @@
+"""One day of labelled turns becomes its candidates, and the private record of what was done to them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+import polars as pl
+
+from turnmine.candidates.assemble import Assembled, Setting, assemble_candidate, turn_id
+from turnmine.candidates.ledger import OUTCOMES
+from turnmine.candidates.published import CANDIDATE_SESSIONS
+from turnmine.candidates.snapshots import USAGE_COLUMNS, observe
+from turnmine.core.errors import write_failure
+from turnmine.core.run import Run
+from turnmine.core.sessions import LABELLED_TURNS
+from turnmine.core.store import Part, Table
+from turnmine.core.turns import LabelledTurn, read_sessions
+from turnmine.deid.decisions import DayDecisions
+
+WITHHELD = "withheld"
+
+# One row is one table, column or join that the day's published queries use.
+USAGE = Table("usage", USAGE_COLUMNS)
+
+# One row is one kind of privacy decision in the day's published turns. `value` is set only where it was kept.
+PRIVACY_TALLY = Table(
+    "privacy_tally",
+    pl.Schema(
+        {**dict.fromkeys(("place", "kind", "column", "action", "reason", "value"), pl.String()), "times": pl.Int64()}
+    ),
+)
+
+TABLES = (CANDIDATE_SESSIONS, OUTCOMES, USAGE, PRIVACY_TALLY)
+
+_encode_decisions = msgspec.msgpack.Encoder().encode
+
+
+def publish_day(run: Run, part: Part, decisions: DayDecisions, setting: Setting) -> list[pl.DataFrame]:
+    """A frame for each of `TABLES`."""
+    published: list[Assembled] = []
+    outcomes: list[tuple[object, ...]] = []
+    for session in read_sessions(run, part):
+        assembled = _try_assemble(run, session, decisions, setting)
+        if assembled and not assembled.leak:
+            published.append(assembled)
+            outcomes += _published_turns(session, assembled)
+        else:
+            reason = assembled.leak if assembled else "it could not be de-identified"
+            outcomes += _withheld_turns(run, session, reason)
+    # In the order of their ids, sessions do not show who made them, or when.
+    published.sort(key=lambda assembled: assembled.candidate.session_id)
+    sessions = [(c.session_id, len(c.turns), msgspec.json.encode(c).decode()) for c in (a.candidate for a in published)]
+    succeeded = (clean.frame for a in published for clean in a.scrubbed if clean.frame and clean.gold_sql)
+    return [
+        pl.DataFrame(sessions, CANDIDATE_SESSIONS.schema, orient="row"),
+        _with_other_statements(run, part, pl.DataFrame(outcomes, OUTCOMES.schema, orient="row")),
+        observe(succeeded),
+        _tally(published),
+    ]
+
+
+def _try_assemble(
+    run: Run, session: Sequence[LabelledTurn], decisions: DayDecisions, setting: Setting
+) -> Assembled | None:
+    try:
+        return assemble_candidate(session, decisions, setting)
+    except (MemoryError, OSError):  # no fault of this session's
+        raise
+    except Exception as error:
+        write_failure(run.workspace.failure_report(turn_id(run.key, session[0].statement.record_id)), error)
+        return None
+
+
+def _published_turns(session: Sequence[LabelledTurn], assembled: Assembled) -> Iterator[tuple[object, ...]]:
+    candidate = assembled.candidate
+    for raw, turn, clean in zip(session, candidate.turns, assembled.scrubbed, strict=True):
+        place = candidate.session_id, turn.turn, turn.turn_id
+        yield raw.statement.record_id, "turn", None, *place, turn.turn_type, _encode_decisions(clean.decisions)
+
+
+def _withheld_turns(run: Run, session: Sequence[LabelledTurn], reason: str | None) -> Iterator[tuple[object, ...]]:
+    for turn in session:
+        record_id = turn.statement.record_id
+        yield record_id, WITHHELD, reason, None, turn.label.turn, turn_id(run.key, record_id), None, None
+
+
+def _with_other_statements(run: Run, part: Part, turns: pl.DataFrame) -> pl.DataFrame:
+    """Add the reruns, which point at the turn that they repeat, the peeks and the rest."""
+    sessions = turns.lazy().select("session_id", session="record_id")
+    others = (
+        LABELLED_TURNS.scan(run, [part])
+        .filter(pl.col("outcome") != "turn")
+        .join(sessions, on="session", how="left", maintain_order="left")
+        .select("record_id", "outcome", "session_id", turn=pl.when(pl.col("session_id").is_not_null()).then("turn"))
+    )
+    return pl.concat([turns, others.collect()], how="diagonal")
+
+
+def _tally(published: Iterable[Assembled]) -> pl.DataFrame:
+    tally = Counter(
+        (d.place, d.kind, d.column, d.action, d.reason, d.published if d.action == "kept" else None)
+        for assembled in published
+        for clean in assembled.scrubbed
+        for d in clean.decisions
+    )
+    return pl.DataFrame([(*kind, times) for kind, times in tally.items()], PRIVACY_TALLY.schema, orient="row")

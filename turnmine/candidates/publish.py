@@ -1,0 +1,94 @@
+"""The only way out of `private/`. The canaries and the gate run in here, where no choice of assets can skip them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from turnmine.candidates import days
+from turnmine.candidates.assemble import Setting
+from turnmine.candidates.drafts import Vocabulary
+from turnmine.candidates.ledger import OUTCOMES
+from turnmine.candidates.published import Publication, write_publication
+from turnmine.candidates.snapshots import complete_snapshot
+from turnmine.core.candidate import TURN_TYPES
+from turnmine.core.errors import UserError
+from turnmine.core.hashing import code_version, digest
+from turnmine.core.run import Run
+from turnmine.core.sessions import LABELLED_TURNS
+from turnmine.core.statements import STATEMENTS
+from turnmine.core.store import Refreshed, Shard, refresh, sweep, total_counts
+from turnmine.deid.decisions import Decided, decide
+from turnmine.deid.schema import scrub_glossary, scrub_snapshot
+from turnmine.warehouse.snapshots import stored_schema
+
+SECONDS_FOR_A_TURN = 0.001
+
+
+@dataclass(frozen=True)
+class Published:
+    publication: Publication
+    candidates: Refreshed
+    withheld: dict[str, int]  # sessions, by reason
+
+
+def publish(run: Run) -> Published:
+    _require_stages_in_step(run)
+    decided = decide(run)
+    snapshot, glossary = stored_schema(run)
+    snapshot = snapshot and scrub_snapshot(run, decided, snapshot)
+    glossary = glossary and scrub_glossary(run, decided, glossary).with_id()
+    setting = Setting(run.name, decided.policy, Vocabulary.of(snapshot, glossary), glossary)
+
+    candidates = _refresh_days(run, decided, setting)
+    statements, outcomes = STATEMENTS.parts(run), OUTCOMES.parts(run)
+    turn_mix, withheld = _count_turns(run)
+    complete = complete_snapshot(snapshot, days.USAGE.scan(run))
+    publication = Publication(
+        supplier=run.name,
+        version=digest(candidates.version, complete.id),
+        run_id=run.id,
+        code_version=code_version(),
+        settings_hash=run.settings_hash,
+        policy=decided.policy,
+        rows=sum(part.rows for part in statements.values()),
+        funnel=dict(sorted((total_counts(statements) + total_counts(outcomes)).items())),
+        turn_mix=turn_mix,
+        sessions=candidates.rows,
+        snapshot=complete,
+        glossary=glossary,
+        parts=candidates.parts,
+        statements=statements,
+        outcomes=outcomes,
+    )
+    write_publication(run.workspace, publication)
+    sweep(run)  # only now does nobody need the files of the last publication
+    return Published(publication, candidates, withheld)
+
+
+def _require_stages_in_step(run: Run) -> None:
+    """Dagster lets one asset be materialised alone, but the ledger must account for every statement."""
+    statements = STATEMENTS.scan(run).filter(pl.col("outcome").is_null())
+    summary = (pl.len(), pl.col("record_id").hash().bitwise_xor())
+    given, labelled = pl.collect_all(table.select(summary) for table in (statements, LABELLED_TURNS.scan(run)))
+    if not given.equals(labelled):
+        raise UserError("The labelled turns are behind the statements. Materialise the assets in between as well.")
+
+
+def _refresh_days(run: Run, decided: Decided, setting: Setting) -> Refreshed:
+    common = digest(setting)
+    shards = {}
+    for day, part in LABELLED_TURNS.parts(run).items():
+        decisions = decided.for_day(day)
+        build = partial(days.publish_day, run, part, decisions, setting)
+        shards[day] = Shard((part.stamp, decisions.stamp, common), build, part.rows * SECONDS_FOR_A_TURN)
+    return refresh(run, shards, *days.TABLES)
+
+
+def _count_turns(run: Run) -> tuple[dict[str, int], dict[str, int]]:
+    """The published turns by type, and the withheld sessions by reason."""
+    outcomes = OUTCOMES.scan(run).select("outcome", "reason", "turn", "turn_type").collect()
+    types = Counter(dict(outcomes["turn_type"].value_counts().iter_rows()))
+    withheld = outcomes.filter(outcome=days.WITHHELD, turn=1)["reason"].value_counts().sort("reason")
+    return {name: types[name] for name in TURN_TYPES if types[name]}, dict(withheld.iter_rows())

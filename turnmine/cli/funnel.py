@@ -1,0 +1,45 @@
+"""The summary that ends a run."""
+
+import click
+
+from turnmine.candidates.published import publication
+from turnmine.core.workspace import Workspace
+
+BAR_WIDTH = 24
+
+MEANINGS = {
+    "turn": "a person's question, published",
+    "rerun": "the same query again",
+    "peek": "a look at a table",
+    "automated": "dbt, dashboards and schedules",
+    "duplicate": "the same record twice",
+    "merged": "part of another record",
+    "not_a_query": "writes and housekeeping",
+    "unattributed": "a shared account, with no person to be found",
+    "unfinished": "still running when logged",
+    "redacted": "the log hides the text",
+    "truncated": "the log cut the text short",
+    "too_large": "past the limit on size",
+    "too_complex": "past the limit on nesting",
+    "forgotten": "erased by `turnmine forget`",
+    "withheld": "stopped by the privacy gate",
+    "invalid": "see `turnmine ledger --outcome invalid`",
+}
+
+
+def print_funnel(workspace: Workspace, supplier: str) -> None:
+    result = publication(workspace, supplier)
+    width = len(f"{result.rows:,}")
+    click.secho(f"{supplier}: {_counted(result.rows, 'row')} in", bold=True)
+    for outcome, rows in sorted(result.funnel.items(), key=lambda item: (item[0] != "turn", -item[1])):
+        click.echo(f"  {rows:>{width},}  {outcome:<21}  {click.style(MEANINGS.get(outcome, ''), dim=True)}")
+
+    turns = sum(result.turn_mix.values())
+    click.secho(f"\n{_counted(result.sessions, 'session')} out, with {_counted(turns, 'turn')}", bold=True)
+    for turn_type, count in sorted(result.turn_mix.items(), key=lambda item: -item[1]):
+        bar = "█" * max(1, round(BAR_WIDTH * count / max(result.turn_mix.values())))
+        click.echo(f"  {count:>{width},}  {turn_type:<21}  {count / turns:>4.0%} {click.style(bar, fg='cyan')}")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,74 @@
+"""`turnmine run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from turnmine.cli.options import workspace_option
+from turnmine.core.errors import UserError
+
+if TYPE_CHECKING:
+    from turnmine.core.workspace import Workspace
+
+
+@click.command()
+@click.argument("files", metavar="[FILE]...", nargs=-1)
+@click.option("--supplier", metavar="NAME", help="Whose logs these are. With no FILE, the only supplier to mine.")
+@click.option("--dialect", metavar="D", help="The SQL dialect of rows that name none, such as snowflake or postgres.")
+@click.option("--format", metavar="F", help="The layout of the files, if their columns do not show it.")
+@click.option("--timezone", metavar="ZONE", help="The zone of times that name none, such as Europe/Paris.")
+@click.option(
+    "--date-order", type=click.Choice(["day-first", "month-first"]), help="How to read dates such as 01/02/2026."
+)
+@click.option(
+    "--database",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A DuckDB or SQLite file on which to run queries again for previews. It is remembered.",
+)
+@workspace_option
+def run(files: tuple[str, ...], supplier: str | None, database: Path | None, root: Path, **reading: Any) -> None:
+    """Mine exported logs, or every supplier in turnmine.toml.
+
+    A FILE may be a folder, a glob or an object-store URL. Running again adds to the workspace.
+    """
+    from turnmine.core.settings import DEFAULT_SUPPLIER
+    from turnmine.core.sources import Source
+    from turnmine.core.workspace import Workspace
+
+    sources = [Source(_located(file), **reading) for file in files]
+    if not files and any(reading.values()):
+        raise UserError("Options on how to read apply to the files named with them. Name the files again.")
+    workspace = Workspace.create(root) if files or (root / "turnmine.toml").exists() else Workspace.open(root)
+    if files or database:
+        supplier = supplier or DEFAULT_SUPPLIER
+        workspace.enrol(supplier, database)
+    names = [supplier] if supplier else list(workspace.settings().suppliers)
+    if not names:
+        raise UserError("There is nothing to mine. Name a file, or list a supplier in turnmine.toml: `turnmine init`.")
+    _mine_each(workspace, names, sources)
+
+
+def _located(file: str) -> str:
+    """Paths in the settings start at the workspace, and those on the command line where the user is."""
+    if "://" in file:
+        return file
+    if not Path(file).exists() and not any(wildcard in file for wildcard in "*?["):
+        raise UserError(f"There is no file or folder at {file}. Check the path.")
+    return str(Path(file).absolute())
+
+
+def _mine_each(workspace: "Workspace", names: list[str], sources: list[Any]) -> None:
+    """One supplier's broken source does not keep the others from being mined."""
+    from turnmine.cli.funnel import print_funnel
+    from turnmine.pipelines.mining import mine
+
+    failures = []
+    for name in names:
+        try:
+            mine(workspace, name, sources)
+            print_funnel(workspace, name)
+        except UserError as error:
+            failures.append(f"Supplier {name}: {error}" if len(names) > 1 else str(error))
+    if failures:
+        raise UserError("\n".join(failures))

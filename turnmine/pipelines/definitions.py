@@ -1,0 +1,26 @@
+"""What Dagster's UI and daemon load: every supplier in the workspace that TURNMINE_WORKSPACE names."""
+
+import os
+from pathlib import Path
+
+import dagster as dg
+
+from turnmine.assets.releasing import release_asset
+from turnmine.assets.resources import Mine
+from turnmine.core.workspace import Workspace
+from turnmine.pipelines.jobs import base_definitions, supplier_definitions
+
+
+def workspace_definitions(mine: Mine) -> dg.Definitions:
+    suppliers = mine.workspace.settings().suppliers
+    release = release_asset(suppliers)
+    return dg.Definitions.merge(
+        base_definitions(mine),
+        *(supplier_definitions(mine.workspace, name, supplier) for name, supplier in suppliers.items()),
+        dg.Definitions(assets=[release], jobs=[dg.define_asset_job("write_release", [release])]),
+    )
+
+
+@dg.definitions
+def turnmine() -> dg.Definitions:
+    return workspace_definitions(Mine(Workspace.open(Path(os.environ.get("TURNMINE_WORKSPACE", "turnmine-workspace")))))

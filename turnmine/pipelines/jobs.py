@@ -1,0 +1,82 @@
+"""A supplier's job, and the schedule and sensor that start it."""
+
+import time
+
+import dagster as dg
+
+from turnmine.assets import live
+from turnmine.assets.resources import Mine, mine_resource
+from turnmine.assets.stages import asset_key, python_name, supplier_assets
+from turnmine.core.hashing import digest
+from turnmine.core.settings import Supplier
+from turnmine.core.workspace import Workspace
+from turnmine.ingest.locations import find_files
+
+SETTLED_SECONDS = 10  # a file that changed more recently may still be being copied
+
+
+def mining_job(name: str) -> str:
+    """Mines what is stored and what is in files."""
+    return f"mine_{python_name(name)}"
+
+
+def pulling_job(name: str) -> str:
+    """Pulls from Snowflake first."""
+    return f"pull_and_mine_{python_name(name)}"
+
+
+def base_definitions(mine: Mine) -> dg.Definitions:
+    # Dagster's default starts a process for each asset, which takes longer than most of them do.
+    return dg.Definitions(resources={"mine": mine_resource(mine)}, executor=dg.in_process_executor)
+
+
+def supplier_definitions(workspace: Workspace, name: str, supplier: Supplier) -> dg.Definitions:
+    assets = supplier_assets(name, is_live=bool(supplier.snowflake))
+    stages = dg.AssetSelection.assets(*assets)
+    jobs = [dg.define_asset_job(mining_job(name), stages, description=mining_job.__doc__)]
+    if supplier.snowflake:
+        assets.append(live.live_asset(name, supplier.snowflake))
+        with_pull = stages | dg.AssetSelection.assets(asset_key(name, live.NAME))
+        jobs.append(dg.define_asset_job(pulling_job(name), with_pull, description=pulling_job.__doc__))
+    return dg.Definitions(
+        assets=assets,
+        jobs=jobs,
+        schedules=[_schedule(name, supplier)] if supplier.all_sources or supplier.snowflake else [],
+        sensors=[_drop_folder_sensor(workspace, name, supplier.drop_folder)] if supplier.drop_folder else [],
+    )
+
+
+def _schedule(name: str, supplier: Supplier) -> dg.ScheduleDefinition:
+    account = supplier.snowflake
+
+    @dg.schedule(
+        supplier.schedule,
+        name=f"nightly_{python_name(name)}",
+        job_name=pulling_job(name) if account else mining_job(name),
+        execution_timezone=supplier.timezone,
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+    def nightly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+        """Reads whatever is new. After missed nights, one run catches up on all of them."""
+        return dg.RunRequest(tags=live.days_to_pull(context.instance, name, account) if account else {})
+
+    return nightly
+
+
+def _drop_folder_sensor(workspace: Workspace, name: str, folder: str) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=f"drop_folder_{python_name(name)}",
+        job_name=mining_job(name),
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def on_new_files(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
+        """Starts a run when the files in the drop folder have changed and settled."""
+        files = find_files(workspace, folder)
+        listing = digest([(file.name, file.size, file.modified) for file in files])
+        if not files or listing == context.cursor:
+            return dg.SkipReason("Nothing is new.")
+        if any(0 <= time.time() - file.modified / 1e9 < SETTLED_SECONDS for file in files):
+            return dg.SkipReason("A file is still being written.")
+        return dg.SensorResult(run_requests=[dg.RunRequest()], cursor=listing)
+
+    return on_new_files
