@@ -30,7 +30,10 @@ def read_conditions(filters: Sequence[Node], topic: Topic) -> tuple[list[Conditi
             said.append(found)
         else:
             unsaid += nodes
-    return list({condition.text: condition for condition in said}.values()), unsaid
+    once: dict[str, Condition] = {}
+    for found in said:  # actuals and targets are each held to June, and that is said once
+        once.setdefault(found.short if (found.kind, found.place) == ("period", "free") else found.text, found)
+    return list(once.values()), unsaid
 
 
 def whole_conditions(filters: Sequence[Node], topic: Topic) -> list[Condition] | None:
@@ -57,6 +60,8 @@ def _period(column: Node, nodes: tuple[Node, ...], topic: Topic) -> Condition | 
         return Condition(str(period), "free", about, period.name, "period", nodes)
     if (event := event_of(column, topic)) and topic.owns(column):
         return Condition(f"{event} {period}", "after", about, period.name, "period", nodes)
+    if is_main_time(column, topic._replace(table=column.table)):
+        return Condition(f"for {topic.rows_of(column.table)} {period}", "free", about, period.name, "period", nodes)
     when = f"of {period.name}" if about.endswith("year") and period.preposition else period
     return Condition(f"with {indefinite(about)} {when}", "after", about, period.name, "period", nodes)
 

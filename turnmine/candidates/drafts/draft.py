@@ -5,14 +5,16 @@ from typing import NamedTuple
 from turnmine.candidates.drafts.change import compare
 from turnmine.candidates.drafts.english import Voice, listing, plural, sentence
 from turnmine.candidates.drafts.follow_ups import follow_up
+from turnmine.candidates.drafts.pointing import coreference
 from turnmine.candidates.drafts.questions import question, wanted
-from turnmine.candidates.drafts.reading import Reading, read
+from turnmine.candidates.drafts.reading import Reading, abridged, read
 from turnmine.candidates.drafts.salvage import is_salvaged
 from turnmine.candidates.drafts.terms import entity_of
 from turnmine.candidates.drafts.vocabulary import Vocabulary
-from turnmine.core.frames import Frame, FrameDiff, Node
+from turnmine.core.frames import Frame, FrameDiff
 from turnmine.core.turns import Label
 
+LONGEST_FOLLOW_UP = 200  # characters
 TRY_AGAIN = "that didn't work, please try again"
 
 
@@ -34,27 +36,29 @@ def draft_question(
     """The frames must be de-identified already: their values go into the text as they are."""
     if frame is None:
         return Draft(TRY_AGAIN if label.turn_type == "correction" else None, None, partial=True)
-    voice, now = Voice(seed), read(frame, vocabulary)
+    voice, whole = Voice(seed), read(frame, vocabulary)
+    now = abridged(whole)
     before = read(parent_frame, vocabulary) if parent_frame else None
     if label.turn_type == "clarification_request" and now.columns:
-        return _clarification(now, before, voice)
-    standalone = sentence(question(now, voice))
-    if label.turn_type in ("initial", "reset"):
+        return _clarification(now, before and abridged(before), voice)
+    opens_thread = label.turn_type in ("initial", "reset")
+    standalone = sentence(question(now, Voice(seed, paraphrases=not opens_thread)))
+    if opens_thread:
         opening = voice.pick("", "", "Different question. ", "New topic. ") if label.turn_type == "reset" else ""
         return Draft(opening + standalone, standalone, now.partial)
 
-    text = None
+    change = None
     if before and parent_frame and diff and not (is_salvaged(frame) or is_salvaged(parent_frame)):
-        if diff.added or diff.removed or label.turn_type == "correction":
-            text = follow_up(label, compare(before, now, diff), _referring_filter(label, frame), voice)
-        else:
-            text = voice.pick("run that again", "same again, please", "can you refresh that?")
-    if text is None:
+        change = compare(before, whole, diff)
+    if label.turn_type == "coreference" and label.reference:
+        return Draft(coreference(label, label.reference, frame, now, change, voice), standalone, now.partial)
+    text = change and follow_up(label, change, voice)
+    if text is None or len(text) > LONGEST_FOLLOW_UP:
         text = _restated(label, now, voice)
     elif "revert" in label.tags:
         text = f"actually, {text}"
     elif before and label.turn - 1 not in (label.parent, *label.depends_on):
-        text = f"back to the {_nickname(before)}: {text}"
+        text = f"back to the {_nickname(abridged(before))}: {text}"
     return Draft(text, standalone, now.partial)
 
 
@@ -77,11 +81,6 @@ def _clarification(probe: Reading, before: Reading | None, voice: Voice) -> Draf
         bool(before and before.partial),
         voice.pick(f"Which {noun} do you mean?", f"Which {plural(noun)} should I include?"),
     )
-
-
-def _referring_filter(label: Label, frame: Frame) -> Node | None:
-    position = label.reference.filter if label.reference else None
-    return frame.filters[position] if position is not None and position < len(frame.filters) else None
 
 
 def _nickname(reading: Reading) -> str:

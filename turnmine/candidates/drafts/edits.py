@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from turnmine.candidates.drafts.change import Change
 from turnmine.candidates.drafts.english import Voice, listing, plural
-from turnmine.candidates.drafts.ordering import extreme, order_words, ties
+from turnmine.candidates.drafts.ordering import extreme, order_words, superlative, ties
 from turnmine.candidates.drafts.placement import Condition
 from turnmine.candidates.drafts.questions import column_words, figures
 
@@ -13,10 +13,18 @@ Edit = tuple[str, ...]
 
 
 def edits_of(change: Change, voice: Voice) -> list[Edit]:
-    if change.before.summarises == change.now.summarises:
-        view = [*_grain(change), *_duplicates(change), *_shown(change, voice)]
+    now = change.now
+    if change.before.summarises != now.summarises:
+        view = [_summed_up(change, voice) if now.summarises else _listed(change)]
+    elif (
+        now.limit == 1
+        and now.order
+        and not change.came.shown
+        and [part.node for part in change.gone.shown] == [now.order[0].node]
+    ):
+        view = [*_grain(change)]  # "which one has the most?" asks for no figure
     else:
-        view = [_summed_up(change, voice) if change.now.summarises else _listed(change)]
+        view = [*_grain(change), *_duplicates(change), *_shown(change, voice)]
     return [*view, *_filters(change), *_order(change)]
 
 
@@ -40,8 +48,9 @@ def _narrowed(new: Condition) -> Edit:
     if new.place == "aside":
         return f"redo it {new.text}", f"same again, {new.text}"
     if new.place == "free" and new.kind == "period":
-        named = (f"just {new.short}", f"limit it to {new.short}") if new.text != new.short else ()
-        return f"keep only {new.ones}", f"only {new.text}", f"same, but {new.text}", *named
+        if new.text == new.short:
+            return f"keep only {new.ones}", f"only {new.text}", f"same, but {new.text}"
+        return f"limit it to {new.short}", f"just {new.short}", f"only {new.text}", f"same, but for {new.short}"
     if new.place == "free" and new.kind == "value" and not new.text.startswith("where "):
         thing = new.text.partition(" ")[2]
         return f"limit it to {thing}", f"just {new.short}", f"only {thing}", f"now only for {thing}"
@@ -50,15 +59,11 @@ def _narrowed(new: Condition) -> Edit:
 
 
 def _swapped(old: Condition, new: Condition) -> Edit:
-    if new.kind != old.kind or new.kind in ("exclusion", "other", "vague"):
-        return (f"{_narrowed(new)[0]} {'differently' if new.kind == 'vague' else 'instead'}",)
+    if new.kind != old.kind or new.kind not in ("value", "period", "threshold"):
+        return (f"{_narrowed(new)[0]} instead",)
     if new.kind == "threshold":
-        return _narrowed(new)[0] + " instead", f"make it {new.short}", f"what about {new.short}?"
-    if (
-        new.kind == "period"
-        and new.text.endswith(new.short)
-        and not new.text.endswith((f"n {new.short}", f"of {new.short}"))
-    ):
+        return f"{_narrowed(new)[0]} instead", f"make it {new.short}", f"what about {new.short}?"
+    if new.kind == "period" and new.short.startswith(("since ", "before ", "after ", "through ", "from ", "more ")):
         return f"make it {new.short}", f"what about {new.short}?", f"same, but {new.short}"
     return (
         f"switch to {new.short}",
@@ -108,12 +113,10 @@ def _grain(change: Change) -> Iterator[Edit]:
     else:  # the same groups, told by another column
         old, new = ([key.words for key in reading.keys] for reading in (before, now))
         added, dropped = [words for words in new if words not in old], [words for words in old if words not in new]
-        if added or dropped:
-            yield (
-                f"show the {listing(added)} {'instead' if dropped else 'too'}"
-                if added
-                else f"drop the {listing(dropped)}",
-            )
+        if added:
+            yield (f"show the {listing(added)} {'instead' if dropped else 'too'}",)
+        elif dropped:
+            yield (f"drop the {listing(dropped)}",)
 
 
 def _duplicates(change: Change) -> Iterator[Edit]:
@@ -125,15 +128,12 @@ def _shown(change: Change, voice: Voice) -> Iterator[Edit]:
     before, now = change.before, change.now
     came, gone = figures(change.came.shown, now, voice), listing([part.words for part in change.gone.shown])
     their = "the" if now.summarises or now.limit == 1 else voice.pick("the", "their")
+    is_trimmed = gone and not came and not now.summarises and len(now.shown) <= len(change.gone.shown)
     if now.every_column and not before.every_column:
         yield "show all the details", "give me the full details"
-    elif now.shown and not now.every_column and (before.every_column or (gone and not came and not now.summarises)):
+    elif now.shown and not now.every_column and (before.every_column or is_trimmed):
         only = f"{their} {listing(column_words(now))}"
-        yield (
-            (f"show only {only}", f"just {only}", f"I only need {only}")
-            if len(now.shown) < 3 or not gone
-            else (f"drop the {gone}",)
-        )
+        yield f"show only {only}", f"just {only}", f"I only need {only}"
     elif came and gone and len(change.came.shown) < len(now.shown):
         yield f"show the {came} instead of the {gone}", f"swap the {gone} for the {came}"
     elif came and gone:
@@ -150,9 +150,8 @@ def _summed_up(change: Change, voice: Voice) -> Edit:
         if groups:
             return f"count them by {groups}", f"how many per {groups}?", f"how many is that for each {groups}?"
         return "count them", "how many is that?", "how many are there?", "just the count, please"
-    if not now.shown:
-        return (f"just list the {listing([plural(group) for group in now.groups])}" if groups else "sum it up",)
-    what = f"the {figures(now.shown, now, voice)}" + (f" by {groups}" if groups else "")
+    what = f"the {figures(now.measures, now, voice)}" + (f" by {groups}" if groups else "")
+    what += f", with the {listing([part.words for part in now.columns])}" if now.columns else ""
     return f"give me {what}", f"for those, give me {what}", f"can I get {what} for those?"
 
 
@@ -175,15 +174,7 @@ def _order(change: Change) -> Iterator[Edit]:
     # After a change of grain or measure, "highest first" and "month by month" carry over without saying.
     resorted = change.touches("sort") and (order_words(before) != order_words(now) or not (before.order or regrouped))
     if now.limit is not None and now.order and (resorted or now.limit != before.limit):
-        first = now.order[0]
-        end = extreme(first) if first.in_time else "top" if first.descending else "bottom" if resorted else "first"
-        some = f"the {end} {'one' if now.limit == 1 else now.limit}"
-        some += f" by {first.words}" if resorted and not first.by_age else ""
-        yield (
-            (f"make it {some}", f"show {some} instead")
-            if before.limit
-            else (f"keep {some}", f"just {some}", f"only {some}, please")
-        )
+        yield _ranked(change, resorted=resorted)
         return
     if resorted and now.order and (order_words(now) or not regrouped):
         yield _sorted(change)
@@ -193,6 +184,22 @@ def _order(change: Change) -> Iterator[Edit]:
         yield f"show only {now.limit} of them", f"limit it to {now.limit}"
     elif now.limit is None and before.limit is not None and (now.keys or not now.summarises):
         yield "show all of them", "give me the whole list"
+
+
+def _ranked(change: Change, *, resorted: bool) -> Edit:
+    now, first = change.now, change.now.order[0]
+    if now.limit == 1 and not first.by_age:
+        best = superlative(first)
+        is_shown = any(part.node == first.node for part in now.shown)
+        asking = () if is_shown else (f"which one has the {best}?", f"and which has the {best}?")
+        return f"keep the one with the {best}", f"just the one with the {best}", *asking
+    end = extreme(first) if first.in_time else "top" if first.descending else "bottom" if resorted else "first"
+    some = f"the {end} {'one' if now.limit == 1 else now.limit}" + (
+        f" by {first.words}" if resorted and not first.by_age else ""
+    )
+    if change.before.limit:
+        return f"make it {some}", f"show {some} instead"
+    return f"keep {some}", f"just {some}", f"only {some}, please"
 
 
 def _sorted(change: Change) -> Edit:

@@ -11,6 +11,7 @@ _IRREGULAR = {"person": "people", "child": "children", "man": "men", "woman": "w
 _SINGULARS = {many: one for one, many in _IRREGULAR.items()} | {"movies": "movie", "cookies": "cookie"}
 _UNCHANGING = frozenset({"series", "species", "staff", "news", "aircraft"})
 _PARTICIPLE = re.compile(r"\w{2,}[^e]ed")
+_VOWEL_SOUND = re.compile("(?!u[snrt][eiau]|eu|one)[aeiou]|hour|[AEFHILMNORSX][A-Z]")
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
@@ -18,7 +19,8 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", 
 class Voice:
     """Chooses among wordings: varied from one seed to the next, and always the same for one seed."""
 
-    def __init__(self, seed: str) -> None:
+    def __init__(self, seed: str, *, paraphrases: bool = False) -> None:
+        self.paraphrases = paraphrases  # within one dialogue, people keep to one name for a metric
         self._state = zlib.crc32(seed.encode())
 
     def pick(self, *wordings: str) -> str:
@@ -36,9 +38,8 @@ def sentence(text: str) -> str:
 
 
 def indefinite(noun: str) -> str:
-    if is_plural(noun) or is_plural(noun.partition(" ")[0]) and not noun.startswith("sales "):
-        return noun
-    return f"{'an' if re.match('(?!u[snrt][eiau]|eu|one)[aeiouAEIO]|hour', noun) else 'a'} {noun}"
+    is_bare = is_plural(noun) or (is_plural(noun.partition(" ")[0]) and not noun.startswith("sales "))  # "days open"
+    return noun if is_bare else f"{'an' if _VOWEL_SOUND.match(noun) else 'a'} {noun}"
 
 
 def spelt(number: int) -> str:
@@ -54,12 +55,9 @@ def ordinal(number: int) -> str:
 def _split_at_head(phrase: str) -> tuple[str, str, str]:
     """Around the word that takes the plural: `level of membership` becomes `levels of membership`."""
     words = phrase.split(" ")
-    ends = (
-        at
-        for at, word in enumerate(words)
-        if at and (word in PREPOSITIONS or _PARTICIPLE.fullmatch(word) and at == len(words) - 1 or word.startswith("("))
-    )
-    head = next(ends, len(words)) - 1
+    ends = [at for at, word in enumerate(words) if word in PREPOSITIONS or word.startswith("(")]
+    ends.append(len(words) - bool(_PARTICIPLE.fullmatch(words[-1])))  # "days logged"
+    head = next((at for at in ends if at), len(words)) - 1
     return "".join(f"{word} " for word in words[:head]), words[head], "".join(f" {word}" for word in words[head + 1 :])
 
 

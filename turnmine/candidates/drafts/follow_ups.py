@@ -1,28 +1,26 @@
 """Follow-ups: short, and meaningful only after the turns before. None means that the request must be restated."""
 
-from dataclasses import replace
-
 from turnmine.candidates.drafts.change import Change
 from turnmine.candidates.drafts.edits import Edit, edits_of
-from turnmine.candidates.drafts.english import Voice, listing, ordinal, plural, spelt
+from turnmine.candidates.drafts.english import Voice, listing
 from turnmine.candidates.drafts.placement import confined
-from turnmine.candidates.drafts.questions import figures, wanted
-from turnmine.candidates.drafts.terms import bare, entity_of, term
-from turnmine.core.frames import Node, columns_in
-from turnmine.core.turns import Label, Reference
+from turnmine.candidates.drafts.questions import figures
+from turnmine.candidates.drafts.terms import bare, term
+from turnmine.core.frames import columns_in
+from turnmine.core.turns import Label
 
 MOST_EDITS = 3  # past this, people start over
+AFTER_ERRORS = ("error", "table_name")
 
 
-def follow_up(label: Label, change: Change, referring: Node | None, voice: Voice) -> str | None:
-    """`referring` is the filter in which a coreference uses an earlier result."""
-    if label.turn_type == "coreference" and label.reference and referring:
-        return _coreference(label, label.reference, referring, change, voice)
+def follow_up(label: Label, change: Change, voice: Voice) -> str | None:
+    if not (change.gone.nodes or change.came.nodes or label.turn_type == "correction"):
+        return voice.pick("run that again", "same again, please", "can you refresh that?")
     if label.turn_type == "comparison":
         return _comparison(change, voice)
     edits = edits_of(change, voice)
     if label.turn_type == "correction":
-        return _repair(change, edits, voice) if label.subtype == "error" else _second_thought(change, edits, voice)
+        return _repair(change, edits, voice) if label.subtype in AFTER_ERRORS else _second_thought(change, edits, voice)
     answers = [new.short for new in change.came.conditions if new.kind == "value"]
     if len(label.depends_on) > 1 and len(edits) == 1 == len(answers):  # after the system asked back
         return voice.pick("just {}, please", "I mean {}", "only {}").format(_both(answers[0]))
@@ -30,8 +28,8 @@ def follow_up(label: Label, change: Change, referring: Node | None, voice: Voice
 
 
 def _in_one_breath(change: Change, edits: list[Edit], voice: Voice) -> str | None:
-    is_about_other_rows = change.before.topic.rows != change.now.topic.rows and "table" in change.gone.nodes
-    if is_about_other_rows or not 0 < len(edits) <= MOST_EDITS:
+    swaps = sum("instead" in edit[0] for edit in edits)
+    if _is_beyond_edits(change) or not edits or len(edits) + max(swaps - 1, 0) > MOST_EDITS:
         return None
     if len(edits) == 1:
         return voice.pick(*edits[0])
@@ -40,11 +38,25 @@ def _in_one_breath(change: Change, edits: list[Edit], voice: Voice) -> str | Non
     return f"{', '.join(commands[:-1])}, and {commands[-1]}" if has_lists else listing(commands)
 
 
+def _is_beyond_edits(change: Change) -> bool:
+    """Whether a list of edits would pass over the real change."""
+    before, now = change.before, change.now
+    if before.topic.rows != now.topic.rows and "table" in change.gone.nodes:
+        return True
+    if now.summarises and not before.summarises and not now.measures:
+        return True
+    steps = [*change.gone.nodes.get("step", ()), *change.came.nodes.get("step", ())]
+    is_obscure = any(old.kind == "vague" for old in change.gone.conditions) or (
+        now.partial and "join" in change.gone.nodes
+    )
+    return is_obscure or any(step.op != "distinct" or step.args for step in steps)
+
+
 def _repair(change: Change, edits: list[Edit], voice: Voice) -> str | None:
     """After an error."""
     opening = voice.pick("that failed", "that gave an error", "that didn't run")
     remedy = _other_table(change) or _other_join(change) or _other_column(change)
-    if not remedy and (not edits or change.before.columns and change.came.groups):  # the same request, mended
+    if not remedy and (not edits or (change.before.columns and change.came.groups)):  # the same request, mended
         remedy = voice.pick("can you fix it?", "please fix it", "fix it and run it again")
     remedy = remedy or _in_one_breath(change, [edit[:1] for edit in edits], voice)
     return remedy and f"{opening}, {remedy}"
@@ -59,7 +71,7 @@ def _second_thought(change: Change, edits: list[Edit], voice: Voice) -> str | No
             return voice.pick("sorry, I meant {}", "oops, that should be {}", "try {} instead").format(came[0].short)
         if came[0].place != "aside":
             return f"{voice.pick('no', opening)}, I meant {came[0].ones}"
-    remedy = _other_table(change) or _other_join(change) or _in_one_breath(change, [edit[:1] for edit in edits], voice)
+    remedy = _other_join(change) or _in_one_breath(change, [edit[:1] for edit in edits], voice)
     return remedy and f"{opening}, {remedy}"
 
 
@@ -124,36 +136,3 @@ def _side_by_side(sides: str, voice: Voice) -> str:
 
 def _both(alternatives: str) -> str:
     return " and ".join(alternatives.rsplit(" or ", 1))
-
-
-def _coreference(label: Label, reference: Reference, referring: Node, change: Change, voice: Voice) -> str:
-    """The rows are pointed at, and their ids never said."""
-    now, noun = change.now, change.now.topic.rows
-    entity = entity_of(bare(referring.args[0]), now.topic) if referring.args else None
-    rows = _pointing(label, reference, entity, change, voice)
-    change = change._replace(
-        came=change.came._replace(conditions=[c for c in change.came.conditions if referring not in c.nodes])
-    )
-    if noun == change.before.topic.rows and not edits_of(change, voice):
-        return voice.pick("what about just {}?", "just {}", "focus on {}").format(rows)
-    # Conditions that all carry over need no repeating. If some were dropped, the others do.
-    stated = [
-        c
-        for c in now.conditions
-        if referring not in c.nodes and (change.gone.conditions or c in change.came.conditions)
-    ]
-    asked, verb = wanted(replace(now, conditions=stated, partial=True), voice), voice.pick("show", "give me", "show me")
-    if entity and plural(entity) == noun and asked.endswith(noun):
-        return f"{verb} {asked.removesuffix(noun) or 'the details of '}{rows}"
-    return f"for {rows}, {verb} {'the ' * asked.startswith(noun)}{asked}"
-
-
-def _pointing(label: Label, reference: Reference, entity: str | None, change: Change, voice: Voice) -> str:
-    one, many, count = entity or "one", plural(entity) if entity else "", len(reference.rows)
-    if reference.ranked:
-        order = change.before.order[0] if label.parent == reference.turn and change.before.order else None
-        end = "first" if not order or not order.descending else "latest" if order.in_time else "top"
-        return f"the {end} {voice.pick('one', one)}" if count == 1 else f"the {end} {spelt(count)} {many}".strip()
-    if 0 < count <= MOST_EDITS:
-        return f"the {listing([ordinal(row) for row in reference.rows])} {one if count == 1 else many or 'ones'} in that list"
-    return " ".join(filter(None, ["those", spelt(count) if count else "", many]))

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from turnmine.candidates.drafts.conditions import terms_of, whole_conditions
-from turnmine.candidates.drafts.english import indefinite, is_plural, listing, plural, singular
+from turnmine.candidates.drafts.english import is_plural, listing, plural, singular
 from turnmine.candidates.drafts.placement import Condition, confined, qualified
 from turnmine.candidates.drafts.terms import LONGEST_TERM, UNITS, Topic, arithmetic, bare, entity_of, is_time, term
 from turnmine.core.frames import AGGREGATES, Node, walk
@@ -135,9 +135,7 @@ def _count(argument: Node | None, topic: Topic) -> Measure | None:
     elif argument and argument.op not in ("star", "number"):
         if argument.op != "column" or not (noun := term(argument, topic)):
             return None
-        counted = topic.rows_of(argument.table or topic.table)
-        if not entity_of(argument, topic):  # a key or a name is always there
-            counted = f"{counted} with {indefinite(noun)}"
+        counted = topic.rows_of(argument.table or topic.table) if entity_of(argument, topic) else plural(noun)
     return Measure(f"number of {counted}", counted=counted)
 
 

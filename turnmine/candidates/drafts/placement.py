@@ -48,14 +48,11 @@ def scope(conditions: Sequence[Condition]) -> str:
     """All that follows the rows, with its leading space or comma."""
     if not conditions:
         return ""
-    purposes, settings, clauses, asides = [], [], [], []
-    for condition in conditions:
-        if condition.place == "aside":
-            asides.append(condition.text)
-        elif condition.place == "free" and condition.text.startswith("for "):
-            purposes.append(condition.text)
-        elif condition.place == "free":
-            (clauses if condition.text.startswith(("where ", "either ")) else settings).append(condition.text)
+    free = [condition.text for condition in conditions if condition.place == "free"]
+    asides = [condition.text for condition in conditions if condition.place == "aside"]
+    purposes = [text for text in free if text.startswith("for ")]
+    clauses = [text for text in free if text.startswith(("where ", "either "))]
+    settings = [text for text in free if text not in purposes and text not in clauses]
     text = " ".join(filter(None, [_chained(purposes), *settings, _chained(clauses)]))
     return (f" {text}" if text else "") + (f", {_chained(asides)}" if asides else "")
 

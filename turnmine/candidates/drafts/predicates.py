@@ -2,7 +2,7 @@
 
 import re
 
-from turnmine.candidates.drafts.english import indefinite, is_plural, listing, plural
+from turnmine.candidates.drafts.english import indefinite, is_plural, listing, plural, singular
 from turnmine.candidates.drafts.placement import Condition, excluding
 from turnmine.candidates.drafts.terms import (
     Topic,
@@ -29,7 +29,7 @@ GROUPINGS = frozenset(
      "branch", "brand", "platform", "campaign", "market", "industry", "sector", "shift", "office", "queue", "level"}
 )  # fmt: skip
 BOUNDS = {"gt": "over", "gte": "at least", "lt": "under", "lte": "at most"}
-COUNT_BOUNDS = BOUNDS | {"gt": "more than", "lt": "fewer than"}
+COUNT_BOUNDS = BOUNDS | {"gt": "more than", "lt": "fewer than", "eq": "exactly"}
 TIME_BOUNDS = {"gt": "after", "gte": "on or after", "lt": "before", "lte": "on or before"}
 TRUTHS = {"true": True, "1": True, "y": True, "yes": True, "false": False, "0": False, "n": False, "no": False}
 WILDCARDS = {"contains": ("%", "%"), "startswith": ("", "%"), "endswith": ("%", "")}
@@ -75,10 +75,12 @@ def _one_of(subject: Node, about: str, values: list[str], topic: Topic) -> Condi
     worded = all(re.fullmatch(r"[^\W\d]{2}[\w &'.-]*", said) for said in values)
     if entity and is_identifier(subject, topic):
         named = f"{plural(entity) if len(values) > 1 else entity} {both}"
+        if plural(entity) == topic.rows:
+            return Condition(f"with ID {either}", "after", about, named, "value")
         return Condition(f"for {named}", "free", about, named, "value")
     if plural(entity or about) == topic.rows and worded:
         return Condition(f"named {either}", "after", about, both, "value")
-    if (entity or about) in PLACES and worded:
+    if (entity or (subject.op == "column" and own_words(subject, topic))) in PLACES and worded:
         return Condition(f"in {both}", "free", about, both, "value")
     if worded and (adjective := _adjective(subject, about, values, topic)):
         return Condition(adjective, "before", about, adjective, "value")
@@ -87,6 +89,8 @@ def _one_of(subject: Node, about: str, values: list[str], topic: Topic) -> Condi
         return Condition(f"for the {both} {noun}", "free", about, both, "value")
     if entity:
         return Condition(f"for {noun} {both}", "free", about, both, "value")
+    if is_plural(about) and all(said.isdigit() for said in values):
+        return Condition(f"with {either} {about}", "after", about, f"{either} {about}", "value")
     if kind == "by":
         return Condition(f"{about} {either}", "after", about, either, "value")
     if kind == "type" and about != kind and worded and either.islower():
@@ -147,12 +151,14 @@ def threshold(about: str, op: str, limit: str) -> Condition:
     if is_plural(counted) and limit[0].isdigit():
         short = f"{COUNT_BOUNDS[op]} {limit}"
         if counted != about or counted.endswith(("days", "hours", "minutes")):
-            return Condition(f"with {short} {counted}", "after", about, short, "threshold")
-    return _with(about, f"{BOUNDS[op]} {limit}")
+            return Condition(
+                f"with {short} {singular(counted) if limit == '1' else counted}", "after", about, short, "threshold"
+            )
+    return _with(about, f"{BOUNDS.get(op, 'exactly')} {limit}")
 
 
 def _with(about: str, short: str) -> Condition:
-    link = "of " if short.startswith("at ") else ""
+    link = "of " if short.startswith(("at ", "exactly ")) else ""
     return Condition(f"with {indefinite(about)} {link}{short}", "after", about, short, "threshold")
 
 

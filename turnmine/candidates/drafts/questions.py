@@ -1,9 +1,10 @@
 """Questions that stand alone."""
 
+import re
 from itertools import groupby
 
 from turnmine.candidates.drafts.english import Voice, is_plural, listing, plural, singular
-from turnmine.candidates.drafts.ordering import order_and_limit, order_words, ranking, superlative
+from turnmine.candidates.drafts.ordering import order_and_limit, ranking, superlative
 from turnmine.candidates.drafts.placement import Condition, confined, described, qualified, scope
 from turnmine.candidates.drafts.reading import Reading, Shown
 
@@ -19,13 +20,13 @@ def question(reading: Reading, voice: Voice) -> str:
     thing = wanted(reading, voice)
     is_one_row = not reading.keys if reading.summarises else reading.limit == 1 and bool(reading.order)
     if is_one_row and reading.shown:
-        verb = "are" if len(reading.shown) > 1 or is_plural(reading.shown[0].words) else "is"
+        verb = "are" if len(reading.measures or reading.columns) > 1 or is_plural(reading.shown[0].words) else "is"
         return voice.pick(f"what {verb} {thing}?", f"what {verb} {thing}?", f"give me {thing}", f"I need {thing}")
     if not reading.summarises:
         return voice.pick("list {}", "show me {}", "show {}", "give me {}", "can you list {}?", "pull up {}").format(
             thing
         )
-    title = thing.removeprefix("the ") if reading.measures else f"list {thing}"
+    title = re.sub(r"^the (?!\d)", "", thing) if reading.measures else f"list {thing}"
     return voice.pick(title, title, f"show me {thing}", f"give me {thing}", f"can I see {thing}?", f"I need {thing}")
 
 
@@ -63,49 +64,41 @@ def _which(reading: Reading) -> str | None:
 
 
 def _how_many(reading: Reading, voice: Voice) -> str | None:
-    if (
-        len(reading.measures) != 1
-        or reading.columns
-        or reading.group_conditions
-        or reading.limit
-        or order_words(reading)
-    ):
+    noun, conditions = reading.topic.rows, reading.conditions
+    counted = reading.measures[0].measure.counted if len(reading.shown) == 1 == len(reading.measures) else ""
+    if not counted or " with " in counted or reading.group_conditions or order_and_limit(reading):
         return None
-    counted, noun = reading.measures[0].measure.counted, reading.topic.rows
-    if not counted or " with " in counted or (reading.keys and voice.pick("ask", "")):
+    has_tail = any(condition.place == "after" for condition in conditions)
+    if reading.keys and (has_tail or voice.pick("ask", "order") == "order"):
         return None
-    each = f" {voice.pick('for each', 'per')} {listing(reading.groups)}" if reading.keys else ""
+    each = f" per {listing(reading.groups)}" if reading.keys else ""
     if counted != noun:
-        return f"how many {counted} are there{each} among {qualified(noun, reading.conditions)}?"
-    rows = described(noun, [condition for condition in reading.conditions if condition.place == "before"])
-    rest = qualified(noun, reading.conditions).removeprefix(rows)
-    return f"how many {rows} are there{f'{rest},{each}' if each and described(noun, reading.conditions) != rows else each + rest}?"
+        return f"how many {counted} are there{each} among {qualified(noun, conditions)}?"
+    rows = described(noun, [condition for condition in conditions if condition.place == "before"])
+    rest = qualified(noun, conditions).removeprefix(rows)
+    return f"how many {rows} are there{each}{rest}?" if not has_tail or rest.startswith((" with", " that")) else None
 
 
 def _summary(reading: Reading, voice: Voice) -> str:
     noun, conditions = reading.topic.rows, reading.conditions
-    rows, within = described(noun, conditions), scope(conditions)
-    what = figures(reading.measures, reading, voice)
-    by = f" {voice.pick('by', 'by', 'by', 'per', 'for each')} {listing(reading.groups)}" if reading.keys else ""
-    if [shown.measure.counted for shown in reading.measures] == [noun]:
-        text = (
-            f"number of {rows}{by}{within}"
-            if rows.endswith(noun) or not by
-            else f"number of {qualified(noun, conditions)},{by}"
-        )
+    rows, within, what = described(noun, conditions), scope(conditions), figures(reading.measures, reading, voice)
+    is_crowded = rows != noun or within.startswith(" for") or " per " in what
+    preposition = "by" if is_crowded else voice.pick("by", "by", "per", "for each")
+    by = f" {preposition} {listing(reading.groups)}" if reading.keys else ""
+    is_count = [shown.measure.counted for shown in reading.measures] == [noun]
+    is_clear = any(shown.measure.clear for shown in reading.measures) or noun in map(plural, reading.groups)
+    if is_count and by and not rows.endswith(noun):
+        text = f"number of {qualified(noun, conditions)},{by}"
+    elif is_count:
+        text = f"number of {rows}{by}{within}"
     elif rows != noun:
-        text = f"{what}{by} {'across' if within.startswith(' for') or 'for each' in by else 'for'} {qualified(noun, conditions)}"
-    elif (
-        any(shown.measure.clear for shown in reading.measures)
-        or noun.endswith("records")
-        or noun in map(plural, reading.groups)
-    ):
+        text = f"{what}{by} {'across' if within.startswith(' for') else 'for'} {qualified(noun, conditions)}"
+    elif is_clear or noun.endswith("records"):
         text = f"{what}{by}{within}"
     else:
         text = f"{what} {'for' if ' of ' in what else 'of'} {rows}{by}{within}"
-    article = "" if by and reading.measures[0].measure.names else "the "  # "net revenue by region"
     extras = f", along with the {listing([shown.words for shown in reading.columns])}" if reading.columns else ""
-    return article + text + extras + _having(reading, ", only those ") + order_and_limit(reading)
+    return f"the {text}{extras}{_having(reading, ', only those ')}{order_and_limit(reading)}"
 
 
 def figures(measures: list[Shown], reading: Reading, voice: Voice) -> str:
@@ -116,7 +109,7 @@ def figures(measures: list[Shown], reading: Reading, voice: Voice) -> str:
         if whole and len(alike) > 1:
             phrases.append(f"{whole} {_versus([one.part for one in alike], reading.topic.rows)}")
         else:
-            phrases += [voice.pick(one.words, *one.names) if one.names else one.words for one in alike]
+            phrases += [voice.pick(*one.names) if one.names and voice.paraphrases else one.words for one in alike]
     if len(phrases) > 1:
         scales, _, quantities = zip(*(phrase.partition(" ") for phrase in phrases), strict=True)
         if len(set(quantities)) == 1 and all(scale in SCALES for scale in scales):
@@ -175,7 +168,12 @@ def column_words(reading: Reading) -> list[str]:
     topic, words = reading.topic, []
     for shown in reading.shown:
         owner = "" if shown.node.op != "column" or topic.owns(shown.node) else singular(topic.rows_of(shown.node.table))
-        is_unowned = owner and not owner.endswith("record") and set(owner.split()).isdisjoint(shown.words.split())
+        is_unowned = (
+            owner
+            and (" " not in shown.words or shown.words.endswith(" name"))
+            and not owner.endswith("record")
+            and set(owner.split()).isdisjoint(shown.words.split())
+        )
         words.append(f"{owner} {shown.words}" if is_unowned else _own(shown.words, singular(topic.rows)))
     return words
 
@@ -183,7 +181,7 @@ def column_words(reading: Reading) -> list[str]:
 def _own(column: str, owner: str) -> str:
     """For "the name of each customer", not "the customer name of each customer"."""
     rest = column.removeprefix(f"{owner} ")
-    return column if rest.startswith(("of ", "date")) else rest
+    return column if rest.startswith(("of ", "date", "number")) else rest
 
 
 def _having(reading: Reading, lead: str) -> str:

@@ -1,6 +1,6 @@
 """A frame, read into phrases. Whatever has no phrase makes the reading partial, and is never guessed at."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ from turnmine.candidates.drafts.vocabulary import Vocabulary
 from turnmine.core.frames import Frame, Node, Output, columns_in, walk
 from turnmine.sql.expressions import ROW_COUNT
 
-MOST_PHRASES = 6  # of one kind; nobody asks for more in a sentence
+MOST_READ = 60  # outputs, or filters, of one query
+MOST_SAID = 6  # phrases of one kind; nobody asks for more in one sentence
 
 
 class Shown(NamedTuple):
@@ -85,16 +86,36 @@ def read(frame: Frame, vocabulary: Vocabulary) -> Reading:
     _read_keys(frame, reading)
     _read_filters(frame, sides, reading)
     _read_order(frame, reading)
+    for step in frame.steps:
+        if step.op == "pivot":
+            _read_pivot(step, reading)
     if reading.keys and not (reading.measures or reading.group_conditions or any(map(is_summary, frame.sort))):
         # Grouping with nothing to add up is how BI tools write DISTINCT.
         reading.columns[:0] = [Shown(key.node, Measure(key.words)) for key in reading.keys]
         reading.summarises, reading.distinct, reading.keys = False, True, []
-    for phrases in (reading.measures, reading.columns, reading.keys):
-        if len(phrases) > MOST_PHRASES:
-            del phrases[MOST_PHRASES:]
-            reading.partial = True
     reading.groups = _groups(reading.keys)
     return reading
+
+
+def abridged(reading: Reading) -> Reading:
+    """As much as fits in one sentence. Follow-ups are worked out from the whole."""
+    vague = [condition for condition in reading.conditions if condition.kind == "vague"]
+    lists = (reading.measures, reading.columns, reading.groups, reading.all_conditions, reading.order)
+    if len(vague) < 2 and max(map(len, lists)) <= MOST_SAID:
+        return reading
+    precise = [condition for condition in reading.conditions if condition.kind != "vague"]
+    rest = [*vague, *precise[MOST_SAID:], *reading.group_conditions[MOST_SAID:]]
+    unsaid = [node for condition in rest for node in condition.nodes]
+    return replace(
+        reading,
+        measures=reading.measures[:MOST_SAID],
+        columns=reading.columns[:MOST_SAID],
+        groups=reading.groups[:MOST_SAID],
+        conditions=precise[:MOST_SAID] + [_vague(unsaid, reading.topic)] * bool(unsaid),
+        group_conditions=reading.group_conditions[:MOST_SAID],
+        order=reading.order[:MOST_SAID],
+        partial=True,
+    )
 
 
 def _topic(frame: Frame, vocabulary: Vocabulary) -> Topic:
@@ -109,17 +130,18 @@ def _topic(frame: Frame, vocabulary: Vocabulary) -> Topic:
 
 def _read_outputs(frame: Frame, sides: Sides, reading: Reading) -> None:
     seen = {say(key, reading.topic) for key in frame.grain or ()}
-    for output in frame.outputs:
+    reading.partial |= len(frame.outputs) > MOST_READ
+    for output in frame.outputs[:MOST_READ]:
         if output.node.op == "star":
             reading.every_column = True
             continue
-        if output.role == "key" or len(reading.measures) + len(reading.columns) > 2 * MOST_PHRASES:
+        if output.role == "key":
             continue
         found = _output(output, frame, sides, reading.topic)
         if not found:
             reading.partial = True
-            alias = alias_words(output.name, reading.topic)
-            found = Measure(alias) if alias else None
+            words = alias_words(output.name, reading.topic) or _unnamed(output, reading.topic)
+            found = Measure(words) if words else None
         if found and found.words not in seen:
             seen.add(found.words)
             (reading.measures if output.role == "measure" else reading.columns).append(Shown(output.node, found))
@@ -131,11 +153,20 @@ def _output(output: Output, frame: Frame, sides: Sides, topic: Topic) -> Measure
         node = node.args[0]
     if node == ROW_COUNT and any(step.op in ("group", "distinct") for step in frame.steps):  # it may count groups
         return Measure(f"number of {plural(topic.inner_group)}") if topic.inner_group and not frame.joins else None
+    if node.op == "sub" and len(frame.measures) == 3 and node.args == frame.measures[:2]:
+        return Measure("the difference")
     if not sides.own or output.role != "measure" or any(step.op == "union" for step in frame.steps):
         return measure(node, topic)
     side, node = (node.text, node.args[0]) if node.op == "copy" else ("1", node)
     whole, part = measure(node, topic), whole_conditions(sides.own.get(side, ()), topic)
     return sliced(whole, part, topic) if whole and part else whole if part == [] else None
+
+
+def _unnamed(output: Output, topic: Topic) -> str | None:
+    """A summary without its measure would read as a mere list of groups."""
+    if output.role != "measure":
+        return None
+    return "count" if output.node == ROW_COUNT else f"{_tested([output.node], topic)} figures".lstrip()
 
 
 def _words(node: Node, frame: Frame, reading: Reading) -> str | None:
@@ -154,29 +185,29 @@ def _read_keys(frame: Frame, reading: Reading) -> None:
 
 def _read_filters(frame: Frame, sides: Sides, reading: Reading) -> None:
     topic = reading.topic
-    reading.conditions, unsaid = read_conditions([node for node in sides.shared if not is_summary(node)], topic)
+    filters = sides.shared[:MOST_READ]
+    reading.conditions, unsaid = read_conditions([node for node in filters if not is_summary(node)], topic)
     if frame.joins:
         reading.conditions += required_rows(frame, topic)
-    for node in filter(is_summary, sides.shared):
+    for node in filter(is_summary, filters):
         if condition := group_condition(node, topic):
             reading.group_conditions.append(condition)
         else:
             unsaid.append(node)
     reading.conditions = [condition for condition in reading.conditions if not _only_spans_slices(condition, reading)]
-    for conditions in (reading.conditions, reading.group_conditions):
-        unsaid += [node for condition in conditions[MOST_PHRASES:] for node in condition.nodes]
-        del conditions[MOST_PHRASES:]
     if frame.steps and (branches := set_conditions(frame, sides, topic)):
         reading.conditions += branches
     elif sides.own and not any(shown.measure.part for shown in reading.measures):
-        unsaid += [node for node in frame.filters if node not in sides.shared]
-    reading.partial |= bool(sides.own)
-    if unsaid:
-        # Said of nothing, the question would be about all rows, which is not what the SQL returns.
-        about = _tested(unsaid, topic)
-        text = f"with a condition on {about}" if about else "with further conditions"
-        reading.conditions.append(Condition(text, "aside", about, kind="vague", nodes=tuple(unsaid)))
-        reading.partial = True
+        unsaid += [node for nodes in sides.own.values() for node in nodes]
+    reading.conditions += [_vague([node], topic) for node in unsaid[:MOST_READ]]
+    reading.partial |= bool(unsaid or sides.own) or len(sides.shared) > MOST_READ
+
+
+def _vague(filters: list[Node], topic: Topic) -> Condition:
+    """Left out altogether, a filter would turn the question into one about all rows."""
+    about = _tested(filters, topic)
+    text = f"with a condition on {about}" if about else "with further conditions"
+    return Condition(text, "aside", about, kind="vague", nodes=tuple(filters))
 
 
 def _only_spans_slices(condition: Condition, reading: Reading) -> bool:
@@ -190,9 +221,21 @@ def _only_spans_slices(condition: Condition, reading: Reading) -> bool:
 
 def _tested(nodes: list[Node], topic: Topic) -> str:
     """The one or two columns behind what cannot be said."""
-    columns = list(dict.fromkeys(columns_in(*nodes[:MOST_PHRASES])))
+    columns = list(dict.fromkeys(columns_in(*nodes[:MOST_SAID])))
     names = list(dict.fromkeys(term(column, topic) or "" for column in columns)) if len(columns) <= 2 else []
     return listing(names) if all(names) else ""
+
+
+def _read_pivot(pivot: Node, reading: Reading) -> None:
+    """PIVOT sums one column, spreads another across the page, and groups by the rest."""
+    used = {column.text for column in columns_in(pivot)}
+    rest = [Key(shown.node, shown.words, shown.words) for shown in reading.columns if shown.node.text not in used]
+    across = [node.args[0] if node.op in ("in", "eq") else node for node in pivot.args if not is_summary(node)]
+    reading.keys = rest + [Key(node, words, words) for node in across if (words := term(node, reading.topic))]
+    reading.measures = [
+        Shown(node, found) for node in filter(is_summary, pivot.args) if (found := measure(node, reading.topic))
+    ]
+    reading.summarises, reading.columns = True, []
 
 
 def _read_order(frame: Frame, reading: Reading) -> None:

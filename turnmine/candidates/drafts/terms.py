@@ -8,6 +8,7 @@ from typing import NamedTuple
 from turnmine.candidates.drafts.english import listing, singular
 from turnmine.candidates.drafts.vocabulary import Vocabulary, rows_of, words_for
 from turnmine.core.frames import Node, short_name
+from turnmine.sql.subject import is_calendar
 
 LONGEST_VALUE = 80
 LONGEST_TERM = 90
@@ -186,14 +187,16 @@ def is_time(node: Node, topic: Topic) -> bool:
     if node.op != "column":
         return node.op in ("bucket", "part")
     words = own_words(node, topic).split()
-    return bool(words) and (words[-1] in TIME_ENDINGS and "per" not in words or words[0] == "date")
+    return "per" not in words and (not TIME_ENDINGS.isdisjoint(words[-1:]) or words[:1] == ["date"])
 
 
 def is_main_time(column: Node, topic: Topic) -> bool:
     """Whether "orders in May" can be said without naming the column: yes for `order_date`, no for `due_date`."""
     words = [word for word in own_words(column, topic).split() if word not in TIME_WORDS and word not in UNITS]
     stems = {word[:4] for word in topic.rows.split()}
-    return topic.owns(column) and all(word in OWN_TIME or word[:4] in stems for word in words)
+    return (topic.owns(column) or is_calendar(column.table)) and all(
+        word in OWN_TIME or word[:4] in stems for word in words
+    )
 
 
 def _time_unit(node: Node, topic: Topic) -> str | None:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from turnmine.candidates.drafts.measures import RANKS, say, window_parts
 from turnmine.candidates.drafts.placement import Condition
-from turnmine.candidates.drafts.predicates import BOUNDS, TIME_BOUNDS, threshold
+from turnmine.candidates.drafts.predicates import COUNT_BOUNDS, TIME_BOUNDS, threshold
 from turnmine.candidates.drafts.terms import Topic, bare, is_time, value
 from turnmine.core.frames import Node
 
@@ -25,9 +25,9 @@ def group_condition(node: Node, topic: Topic) -> Condition | None:
 def _on_figure(figure: Node, op: str, limits: list[str], topic: Topic) -> Condition | None:
     if not (about := say(figure, topic)):
         return None
-    if op in BOUNDS and not is_time(figure, topic):
+    if op in COUNT_BOUNDS and not is_time(figure, topic):
         return threshold(about, op, limits[0])
-    relation = (TIME_BOUNDS | {"eq": "exactly", "between": "between"}).get(op)
+    relation = (TIME_BOUNDS | {"between": "between"}).get(op)
     short = f"{relation} {' and '.join(limits)}"
     return Condition(f"where the {about} is {short}", "after", about, short, "threshold") if relation else None
 

@@ -22,33 +22,14 @@ ABBREVIATIONS = {
     "lang": "language", "dest": "destination", "stmt": "statement", "wt": "weight",
 }  # fmt: skip
 ACRONYMS = frozenset(
-    "api arr cpu http po ctr eur gbp gdp gmv hr id ip kpi ltv mrr nps os roi sku sla tv url usd utm uuid vat".split()  # noqa: SIM905
-)
+    {"api", "arr", "cpu", "ctr", "eur", "gbp", "gdp", "gmv", "hr", "http", "id", "ip", "kpi", "ltv", "mrr", "nps", "os",
+     "po", "roi", "sku", "sla", "tv", "url", "usd", "utm", "uuid", "vat"}
+)  # fmt: skip
 # Words of a table's name that say how it was built, and not what it holds.
 LAYERS = frozenset(
-    {
-        "fct",
-        "fact",
-        "dim",
-        "stg",
-        "int",
-        "tbl",
-        "vw",
-        "raw",
-        "ref",
-        "rpt",
-        "mart",
-        "tmp",
-        "dbo",
-        "src",
-        "table",
-        "view",
-        "data",
-        "list",
-        "info",
-        "master",
-    }
-)
+    {"fct", "fact", "dim", "stg", "int", "tbl", "vw", "raw", "ref", "rpt", "mart", "tmp", "dbo", "src", "table", "view",
+     "data", "list", "info", "master", "has"}
+)  # fmt: skip
 MASS_NOUNS = frozenset(
     {"data", "history", "information", "inventory", "usage", "revenue", "spend", "stock", "traffic", "weather",
      "feedback", "billing", "payroll", "log", "ledger", "summary", "daily", "weekly", "monthly"}
@@ -128,7 +109,7 @@ def words_for(name: str) -> str:
 
 def _unjoined(word: str) -> tuple[str, ...]:
     """Many warehouses lose the capitals of `ViewCount` and `UserId`."""
-    if word.endswith("id") and len(word) > 5 and is_common(word[:-2]) and (is_jargon(word) or not is_ordinary(word)):
+    if word.endswith("id") and len(word) > 4 and is_common(word[:-2]) and (is_jargon(word) or not is_ordinary(word)):
         return word[:-2], "id"
     if not is_ordinary(word):
         for cut in range(len(word) - 3, 2, -1):
