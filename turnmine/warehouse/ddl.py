@@ -19,6 +19,7 @@ from turnmine.warehouse.introspection import snapshot_from_rows
 from turnmine.warehouse.text_files import read_text
 
 MAX_BYTES = 100_000_000
+_SAMPLE_CHARACTERS = 100_000
 _DIALECTS = ("postgres", "snowflake", "mysql", "bigquery", "tsql", "databricks", "sqlite")
 _CLIENT_COMMANDS = re.compile(r"^[ \t]*(\\\w.*|GO[ \t\r]*)$", re.MULTILINE | re.IGNORECASE)  # psql's and sqlcmd's
 _DEFINING = (TokenType.CREATE, TokenType.ALTER, TokenType.DROP, TokenType.COMMENT, TokenType.USE)
@@ -35,14 +36,17 @@ class _Table:
 
 
 def read_ddl(path: Path, dialect: str | None) -> Snapshot:
-    """The file need not be in the log's dialect: the one that reads the most of it counts."""
+    """The file need not be in the log's dialect: the one that reads the most of its start counts."""
     text = _CLIENT_COMMANDS.sub(";", read_text(path, MAX_BYTES))
+    sample = text[: text.find(";", _SAMPLE_CHARACTERS) + 1 or None]
     readings = []
     for name in dict.fromkeys((dialect or _DIALECTS[0], *_DIALECTS)):
-        readings.append(_Reading(text, name))
+        readings.append(_Reading(sample, name))
         if readings[-1].tables and not readings[-1].unread:
             break
     best = max(readings, key=lambda reading: (len(reading.tables), -len(reading.unread)))
+    if sample != text:
+        best = _Reading(text, best.dialect)
     if not best.tables:
         raise UserError(f"{path} has no CREATE TABLE that can be read. Name a file of DDL, or a DuckDB or SQLite file.")
     if best.unread:

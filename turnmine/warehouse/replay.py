@@ -80,7 +80,8 @@ def _refresh(run: Run, replay: Replay, forgotten: Matcher | None) -> Refreshed:
                 for day, key in tqdm(due, desc="previews", unit="query", delay=2, leave=False, disable=None):
                     answer = _answer(target, requests_on(day)[key], replay.preview_rows, forgotten)
                     if answer.outcome != "busy":
-                        cache.store(key, answer, None if answer.preview or answer == WITHHELD else conditions)
+                        final = answer.outcome in ("replayed", "withheld")
+                        cache.store(key, answer, failed_under=None if final else conditions)
                         left -= 1
         if left:
             print(f"Queries still to replay: {left:,}. The next run goes on with them.", file=sys.stderr)
