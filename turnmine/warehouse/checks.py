@@ -35,17 +35,17 @@ def check_connections(run: Run) -> list[Check]:
     supplier = run.supplier
     checks = list(_check_snowflake(supplier.snowflake)) if supplier.snowflake else []
     if replay := supplier.replay:
-        checks.append(_attempt("replay", lambda: _try_replay(run, replay)))
+        checks.append(attempt("replay", lambda: _try_replay(run, replay)))
     if schema := supplier.schema:
         path = run.workspace.resolve(schema)
-        checks.append(_attempt("schema", lambda: f"Tables: {len(read_schema_file(path, supplier.dialect).tables)}."))
+        checks.append(attempt("schema", lambda: f"Tables: {len(read_schema_file(path, supplier.dialect).tables)}."))
     if glossary := supplier.glossary:
         file = run.workspace.resolve(glossary)
-        checks.append(_attempt("glossary", lambda: f"Metrics: {len(read_glossary(file).metrics)}."))
+        checks.append(attempt("glossary", lambda: f"Metrics: {len(read_glossary(file).metrics)}."))
     return checks
 
 
-def _attempt(what: str, trial: Callable[[], str]) -> Check:
+def attempt(what: str, trial: Callable[[], str]) -> Check:
     try:
         return Check(what, True, trial())
     except UserError as error:
@@ -60,11 +60,11 @@ def _check_snowflake(account: Snowflake) -> Iterator[Check]:
         return
     with session:
         yield Check("Snowflake login", True, "Logged in.")
-        yield _attempt(snowflake.QUERY_HISTORY, lambda: _try_history(session))
+        yield attempt(snowflake.QUERY_HISTORY, lambda: _try_history(session))
         if account.cortex_analyst:
-            yield _attempt(snowflake.ANALYST_REQUESTS, lambda: _try_analyst(session))
+            yield attempt(snowflake.ANALYST_REQUESTS, lambda: _try_analyst(session))
         for view in _OPTIONAL_VIEWS:
-            yield _attempt(view, partial(_try_optional, session, view))
+            yield attempt(view, partial(_try_optional, session, view))
 
 
 def _try_history(session: SnowflakeSession) -> str:
