@@ -10,9 +10,9 @@ import msgspec
 from turnmine.core.errors import UserError
 from turnmine.core.schema import Glossary, Snapshot
 from turnmine.release import records
+from turnmine.release.checksums import checksum
 from turnmine.release.records import Contents, Manifest, RecoveryCase, Session
 from turnmine.release.validation import ValidationDatabase
-from turnmine.release.writing import checksum
 
 Record = TypeVar("Record")
 

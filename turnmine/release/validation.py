@@ -78,7 +78,9 @@ def _create_file(path: Path) -> None:
     import duckdb
 
     offline = dict.fromkeys(("enable_external_access", "autoinstall_known_extensions", "autoload_known_extensions"), 0)
-    duckdb.connect(path, config={**offline, "default_block_size": SMALLEST_BLOCK}).close()
+    # Later storage versions put a random id in the header, so that no two builds would be the same.
+    layout = {"default_block_size": SMALLEST_BLOCK, "storage_compatibility_version": "v1.3.0"}
+    duckdb.connect(path, config={**offline, **layout}).close()
 
 
 def _place(types: dict[str, str], variants: list[dict[str, str]]) -> int:

@@ -1,6 +1,5 @@
 """Writes a release folder: whole or not at all, never over another, and the same bytes from the same contents."""
 
-import hashlib
 import secrets
 import shutil
 from collections import Counter
@@ -17,12 +16,13 @@ import polars as pl
 from turnmine.core.errors import UserError
 from turnmine.core.files import UNFINISHED, replacing, write_atomically
 from turnmine.core.hashing import digest
+from turnmine.release.checksums import checksums
 from turnmine.release.exports import export
 from turnmine.release.formats.card import TEMPLATE, card
 from turnmine.release.formats.croissant import croissant
 from turnmine.release.formats.parquet import TURNS
 from turnmine.release.gate import Gate, texts_in
-from turnmine.release.records import MANIFEST, RECOVERY, VALIDATION, Contents, Counts, FileEntry, Manifest, Session
+from turnmine.release.records import MANIFEST, RECOVERY, VALIDATION, Contents, Counts, Manifest, Session
 from turnmine.release.synthetic.values import TODAY
 from turnmine.release.validation import write_databases
 
@@ -73,16 +73,6 @@ def write_folder(
         if before_publishing:
             before_publishing(manifest, sessions)
     return manifest
-
-
-def checksum(path: Path) -> FileEntry:
-    with path.open("rb") as file:
-        return FileEntry(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
-
-
-def checksums(folder: Path) -> dict[str, FileEntry]:
-    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
-    return {name: checksum(paths[name]) for name in sorted(paths)}
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 import yaml
 
+from turnmine.candidates.privacy_report import MEASURED_MISS_RATE
 from turnmine.core.candidate import TURN_TYPES
 from turnmine.release.formats.croissant import UNNAMED
 from turnmine.release.records import Contents, Counts
@@ -57,6 +58,7 @@ def card(contents: Contents, counts: Counts, files: Collection[str]) -> str:
                 for turn in session.turns
             ),
             inferred_schema=any(snapshot.source == "observed" for snapshot in contents.snapshots.values()),
+            miss_rate=MEASURED_MISS_RATE,
             today=f"{TODAY:%Y-%m-%d}",
         )
         + "\n"

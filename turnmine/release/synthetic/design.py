@@ -68,12 +68,9 @@ class Design:
         }
         domains = infer_domains(demands, declared)
         self.needs = [work_out_needs(one, domains, query.dialect) for one, query in zip(demands, queries, strict=True)]
-        self._categories = {
-            needs.demands.fields[slot]
-            for needs in self.needs
-            for slot, variable in enumerate(needs.variable_of)
-            if variable in needs.keys
-        }
+        self._categories = {field for needs in self.needs for field in needs.fields_of(needs.keys)}
+        self._sorts = {field for needs in self.needs for field in needs.fields_of(needs.sorts)}
+        self._joins = {field for needs in self.needs for field in needs.fields_of(needs.joins)}
         # A column that the session has no need of would be ambiguous, or hide an alias, if it had a name in use.
         names = {name.name for query in queries for name in query.tree.find_all(exp.Identifier)}
         self.layouts = {}
@@ -84,20 +81,15 @@ class Design:
 
     def grow(self, planted: Iterable[int], solver: Solver, style: Style, seed: int) -> Database:
         """A database with rows for the queries at these positions."""
-        plot = Plot(self._categories, seed)
+        plot = Plot(self._categories, self._sorts, seed)
         for position in planted:
             plant(plot, self.needs[position], solver.solve(self.needs[position]), style)
         database = {}
         for table, layout in self.layouts.items():
             rows = plot.rows[table] or [{}]
             plot.random.shuffle(rows)  # so that no query comes out sorted by luck
-            joined = {
-                needs.demands.fields[slot]
-                for needs in self.needs
-                for slot, variable in enumerate(needs.variable_of)
-                if needs.variable_of.count(variable) > 1
-            }
-            database[table] = layout.fill(rows, {path for name, path in self._categories - joined if name == table})
+            categories = {field.path for field in self._categories - self._joins if field.table == table}
+            database[table] = layout.fill(rows, categories)
         return database
 
 

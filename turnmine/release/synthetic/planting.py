@@ -18,6 +18,7 @@ from turnmine.sql.implied.needs import Needs
 
 LONGEST_LIMIT = 100  # a longer one is not reached
 MOST_ROWS = 2500  # for one query
+MOST_CONDITIONS = 40  # that get near misses
 FIRST_SERIAL = 200  # lower indexes are those of groups
 
 
@@ -33,12 +34,14 @@ class Style:
 class Plot:
     """The rows of one database, shared by the queries that are planted in it."""
 
-    def __init__(self, categories: Collection[Field], seed: int) -> None:
+    def __init__(self, categories: Collection[Field], sorts: Collection[Field], seed: int) -> None:
         self.categories = categories  # fields that some query groups by
+        self.sorts = sorts  # and those that some query sorts by
         self.random = Random(seed)
         self.rows: defaultdict[str, list[Row]] = defaultdict(list)
         self.serials = count(FIRST_SERIAL + 13 * seed)
         self.taken: Counter[object] = Counter()  # how far each list of choices has been used
+        self.in_first_group = self.largest = 0  # witnesses
         self._by_key: dict[tuple[str, Path, Value], Row] = {}
 
     def add(self, table: str, row: Row, keys: list[Path], *, repeatable: bool) -> None:
@@ -56,12 +59,14 @@ def plant(plot: Plot, needs: Needs, solution: Solution, style: Style) -> None:
     planter = _Planter(plot, needs, solution)
     sizes = _group_sizes(needs, solution, plot.random) if style.groups else [needs.least_size]
     for group, size in enumerate(sizes):
-        for _ in range(size):
-            planter.witness(group)
+        hits = round(size * (1 - (group + 0.5) / len(sizes))) if style.groups else size  # a rate for each group
+        for member in range(size):
+            sides = {variable: pair[member >= hits] for variable, pair in solution.sides.items()}
+            planter.witness(group, sides if needs.uses_rate else None)
     if style.groups:
         planter.add_variety(len(sizes))
     if style.misses:
-        planter.add_near_misses(len(sizes) - 1, extremes=style.extremes)
+        planter.add_near_misses(sizes, extremes=style.extremes)
 
 
 def _group_sizes(needs: Needs, solution: Solution, random: Random) -> list[int]:
@@ -90,8 +95,9 @@ class _Planter:
         self.cells: list[dict[Path, int]] = [{} for _ in demands.mentions]
         for slot, number in demands.slots.items():
             self.cells[slot.mention][slot.path] = needs.variable_of[number]
-        uses = Counter(variable for cells in self.cells for variable in set(cells.values()))
-        self.joins = {variable for variable in uses if uses[variable] > 1}
+        self.joins = needs.joins
+        self.taken: Counter[object] = Counter()
+        self.sorted = {needs.variable_of[slot] for slot, field in enumerate(demands.fields) if field in plot.sorts}
         self.fact = self._fact()
         self.held = self._held()
         grouped = {needs.variable_of[slot] for slot, field in enumerate(demands.fields) if field in plot.categories}
@@ -125,16 +131,25 @@ class _Planter:
         return held
 
     def witness(self, group: int, changes: Assignment | None = None, without: Collection[int] | None = None) -> None:
+        self.plot.in_first_group += group == 0 and not changes
         self._write(self._values(group) | (changes or {}), self.needs.absent if without is None else without)
+
+    def group(self, size: int, changes: Assignment | None = None, without: Collection[int] | None = None) -> None:
+        """Witnesses in a group that has no others."""
+        group = next(self.plot.serials)
+        for _ in range(size):
+            self.witness(group, changes, without)
 
     def _values(self, group: int) -> Assignment:
         serial = next(self.plot.serials)
         values = {v: ordinary(self.needs.domains[v], group if v in self.by_group else serial) for v in self.free}
         for variables, options in self.solution.choices.items():
             if len(options) > 1 and self.held.isdisjoint(variables):
-                series = (self.needs.domains[variables[0]], *options[:2])
-                self.plot.taken[series] += 1
-                index = self.plot.taken[series] - 1
+                # Each query starts again at its boundary values, unless a repeat would tie in some query's sort.
+                taken = self.taken if self.sorted.isdisjoint(variables) else self.plot.taken
+                series = (self.needs.domains[variables[0]], *options[:2]) if taken is self.plot.taken else variables
+                index = taken[series]
+                taken[series] += 1
             else:
                 index = group
             values.update(zip(variables, options[index % len(options)], strict=True))
@@ -151,18 +166,23 @@ class _Planter:
         """Rows that tell the query from its neighbours with another join, key, count or treatment of NULL."""
         needs = self.needs
         for mention in range(min(len(self.cells), 6) if len(self.cells) > 1 else 0):
-            self.witness(next(self.plot.serials) if self.held & self.joins else 0, None, needs.absent ^ {mention})
+            apart = self.held & self.joins or not needs.sorted_by_count
+            self.witness(next(self.plot.serials) if apart else 0, None, needs.absent ^ {mention})
+        if needs.absent:
+            self.group(1, None, ())
         for key in needs.keys[:4] if len(needs.keys) > 1 else ():
             for step in range(1, min(needs.depth, 12) + 2):
                 other = self._values(groups + step)[key]
                 for _ in range(step if needs.sorted_by_count and needs.depth else 1):
                     self.witness(0, {key: other})
         for size in self._sizes_at_thresholds():
-            group = next(self.plot.serials)
-            for _ in range(size):
-                self.witness(group)
+            self.group(size)
         if nullable := set(needs.nullable).intersection(self.free) - self.joins - self.held:
-            self.witness(0, dict.fromkeys(sorted(nullable)))
+            self.witness(next(self.plot.serials) if 0 in needs.counts else 0, dict.fromkeys(sorted(nullable)))
+        if needs.keys and not needs.sorted_by_count and not needs.counts:  # a sum that is exactly at its threshold
+            firsts = {group[0]: options[0][0] for group, options in self.solution.choices.items() if len(group) == 1}
+            if measured := {variable: firsts[variable] for variable in needs.measures if variable in firsts}:
+                self.group(1, measured)
         if needs.counts_distinct:
             values = self._values(0)
             self._write(values, needs.absent)
@@ -173,21 +193,29 @@ class _Planter:
             if number * len(self.cells) * 3 <= MOST_ROWS:
                 yield from (size for size in (number - 1, number, number + 1) if size > 0)
 
-    def add_near_misses(self, smallest_group: int, *, extremes: bool) -> None:
+    def add_near_misses(self, sizes: list[int], *, extremes: bool) -> None:
         needs = self.needs
         ascending = needs.demands.ascending
-        hidden_in_group = not needs.additive or needs.demands.limit or needs.depth or needs.counts
-        for misses in self.solution.misses[:40]:
+        present = {v for mention, cells in enumerate(self.cells) if mention not in needs.absent for v in cells.values()}
+        for misses in self.solution.misses[:MOST_CONDITIONS]:
+            without = None if present.issuperset(misses[0]) else ()  # a miss under NOT EXISTS needs its row
             for miss, high in zip((misses[0], misses[-1]), (True, False), strict=True):
-                self.witness(0, (self._extremes(high=high) if extremes else {}) | miss)
+                self.witness(0, (self._extremes(high=high) if extremes else {}) | miss, without)
             if needs.sorted_by_count and ascending:
-                self.witness(smallest_group, misses[0])
-            elif needs.keys and hidden_in_group and not needs.sorted_by_count and needs.least_size <= 60:
-                group = next(self.plot.serials)
-                for _ in range(needs.least_size):
-                    self.witness(group, (self._extremes(high=not ascending) if extremes else {}) | misses[0])
+                self.witness(len(sizes) - 1, misses[0], without)
+            elif needs.sorted_by_count and needs.keys and needs.demands.limit == 1:
+                self.plot.largest = max(self.plot.largest, self.plot.in_first_group) + 3
+                self.group(min(self.plot.largest, LONGEST_LIMIT), misses[0], without)  # it would come first
+            elif needs.keys and not needs.sorted_by_count and needs.least_size <= LONGEST_LIMIT:
+                changes = self._extremes(high=not ascending) if extremes else {}
+                self.group(needs.least_size, changes | misses[0], without)  # only this condition keeps it out
 
     def _extremes(self, *, high: bool) -> Assignment:
-        serial = next(self.plot.serials)
-        movable = set(self.free) - self.joins
-        return {v: extreme(self.needs.domains[v], serial, high=high) for v in self.needs.measures if v in movable}
+        serial, values = next(self.plot.serials), {}
+        for variable in self.needs.measures:
+            options = [value for (value,) in self.solution.choices.get((variable,), ()) if value is not None]
+            if options and variable not in self.joins:
+                values[variable] = max(options) if high else min(options)
+            elif variable in self.free and variable not in self.joins:
+                values[variable] = extreme(self.needs.domains[variable], serial, high=high)
+        return values

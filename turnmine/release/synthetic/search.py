@@ -4,7 +4,7 @@ One database for the whole session is tried first. A query that has no sure resu
 planted more and more sparsely until it has.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ _FALLBACKS = (
     Style(groups=False, extremes=False),
     Style(groups=False, misses=False),
 )
+_WHATEVER_THE_ROWS = ("Binder Error", "Catalog Error")
 
 
 class Query(NamedTuple):
@@ -53,24 +54,31 @@ class Searcher:
                 found[query] = Found({}, Unanswered.after(error))
         design = _design(list(parsed.values()), self.schema)
         shared = self._grow(design, range(len(parsed)), Style(), seed=0)
+        seen: dict[Answer, Query] = {}
         for position, query in enumerate(parsed):
-            found[query] = self._try(query, shared)
-            if _may_improve(found[query]):
-                attempts = self._alone(query, design, position, found[query])
-                found[query] = next((one for one in attempts if isinstance(one.outcome, Answer)), found[query])
+            found[query] = first = self._try(query, shared)
+            if isinstance(first.outcome, Unanswered):
+                found[query] = self._alone(query, design, position, first.outcome) or first
+            elif (twin := seen.setdefault(first.outcome, query)) != query:
+                # Either the two mean the same, or the rows of other turns drown the difference.
+                own = self._try(query, self._grow(design, [position], Style(), seed=1))
+                if isinstance(own.outcome, Answer) and own.outcome != self._try(twin, own.database).outcome:
+                    found[query] = own
         return found
 
-    def _alone(self, query: Query, design: Design | None, position: int, shared: Found) -> Iterator[Found]:
-        if isinstance(shared.outcome, Unanswered) and shared.outcome.reason == "failed":
+    def _alone(self, query: Query, design: Design | None, position: int, trouble: Unanswered) -> Found | None:
+        if trouble.reason not in ("empty", "tied", "failed"):
+            return None
+        if trouble.reason == "failed":
             # The session's other queries, or the snapshot, may want other columns or types of the same tables.
             design, position = _design([_parse(query)], KnownSchema(None)), 0
-        failures = 0
         for seed, style in enumerate(_FALLBACKS, 1):
             attempt = self._try(query, self._grow(design, [position], style, seed))
-            yield attempt
-            failures += isinstance(attempt.outcome, Unanswered) and attempt.outcome.reason in ("failed", "too_costly")
-            if failures > 1:
-                return
+            if isinstance(attempt.outcome, Answer):
+                return attempt
+            if attempt.outcome.reason == "too_costly" or attempt.outcome.detail.startswith(_WHATEVER_THE_ROWS):
+                break
+        return None
 
     def _grow(self, design: Design | None, planted: Sequence[int], style: Style, seed: int) -> Database:
         try:
@@ -100,7 +108,3 @@ def _design(queries: list[Parsed], schema: KnownSchema) -> Design | None:
         return Design(queries, schema)
     except _ODD_TREE:
         return None
-
-
-def _may_improve(found: Found) -> bool:
-    return isinstance(found.outcome, Unanswered) and found.outcome.reason in ("empty", "tied", "failed")

@@ -17,6 +17,7 @@ from turnmine.sql.implied.typing import Domain
 from turnmine.sql.sandbox import QueryError, Sandbox
 
 MISSES = 2  # for each condition: a range has two ends
+MOST_VARIETY = 12  # the longest IN list of which every value gets a row
 COMBINATIONS = 300  # tried for a condition on several variables
 
 Assignment = dict[int, Value]
@@ -27,6 +28,7 @@ class Solution:
     # Variables that a condition ties together are chosen together. Those in no condition are free, and not here.
     choices: dict[tuple[int, ...], list[tuple[Value, ...]]] = field(default_factory=dict)
     misses: list[list[Assignment]] = field(default_factory=list)  # for each condition
+    sides: dict[int, tuple[Value, Value]] = field(default_factory=dict)  # a value on each side of a branch
     variety: int = 1  # how many rows it takes to go down every branch
 
 
@@ -45,7 +47,7 @@ class Solver:
             near = [other for test in joint if variable in test.variables for other in test.variables]
             related = [test for test in needs.tests if test.variables[0] in near or variable in test.variables]
             constants = dict.fromkeys(chain.from_iterable(test.constants for test in tests + branches + related))
-            passing, misses, variety = self._sift(
+            passing, misses, ways = self._sift(
                 needs.domains[variable],
                 tuple(test.sql for test in tests),
                 tuple(test.sql for test in branches),
@@ -53,7 +55,9 @@ class Solver:
             )
             solution.choices[variable,] = [(value,) for value in passing]
             solution.misses += [[{variable: value} for value in values] for values in misses if values]
-            solution.variety = max(solution.variety, variety)
+            solution.variety = max(solution.variety, ways, len(passing) if len(passing) <= MOST_VARIETY else 1)
+            if ways > 1:
+                solution.sides[variable] = (passing[0], passing[ways - 1])
         for test in joint:
             self._combine(test, needs, solution)
         return solution
@@ -75,7 +79,7 @@ class Solver:
         ways = [by_branch[way] for way in sorted(by_branch, reverse=True)]
         # Taking the ways in turn, and short ones again, keeps a rare branch from drowning among the others.
         passing = [way[index % len(way)] for index in range(max(map(len, ways))) for way in ways]
-        return passing, misses, max(len(ways), len(passing) if len(passing) <= 12 else 1)
+        return passing, misses, len(ways)
 
     def _combine(self, test: Test, needs: Needs, solution: Solution) -> None:
         """Narrow the choices of several variables to combinations that pass the test."""
@@ -94,7 +98,12 @@ class Solver:
         if passing:
             for group in groups:
                 del solution.choices[group]
-            solution.choices[variables] = _most_varied_first(passing)
+            ways = defaultdict(list)  # such as the sides of an OR
+            for row in _most_varied_first(passing):
+                pairs = zip(variables, row, strict=True)
+                ways[tuple(value == solution.sides[v][0] for v, value in pairs if v in solution.sides)].append(row)
+            solution.choices[variables] = list(filter(None, chain.from_iterable(zip_longest(*ways.values()))))
+            solution.variety = max(solution.variety, min(len(ways), MOST_VARIETY))
         if passing and failing:
             solution.misses.append([dict(zip(variables, row, strict=True)) for row in failing[:MISSES]])
 

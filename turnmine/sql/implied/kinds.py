@@ -18,14 +18,14 @@ _CLOCK = re.compile(r"\d\d:\d\d(:\d\d)?")
 _PASSING = (
     *(exp.Paren, exp.Alias, exp.Window, exp.Filter, exp.Ordered, exp.Order, exp.IgnoreNulls, exp.Nullif, exp.Any),
     *(exp.All, exp.Min, exp.Max, exp.AnyValue, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.ArgMax),
-    *(exp.ArgMin, exp.AtTimeZone, exp.Collate),
+    *(exp.ArgMin, exp.AtTimeZone, exp.Trunc),
 )
 _CHOOSING = (exp.Coalesce, exp.Greatest, exp.Least, exp.Distinct)
 ARITHMETIC = (
     *(exp.Mul, exp.Div, exp.Mod, exp.IntDiv, exp.Neg, exp.Pow, exp.SafeDivide, exp.Abs, exp.Round, exp.Floor),
     *(exp.Ceil, exp.Sqrt, exp.Ln, exp.Log, exp.Exp, exp.Sign, exp.Sin, exp.Cos, exp.Radians, exp.Sum, exp.Avg),
     *(exp.Median, exp.Stddev, exp.StddevPop, exp.StddevSamp, exp.Variance, exp.VariancePop, exp.Corr),
-    *(exp.ApproxQuantile, exp.Quantile, exp.PercentileCont, exp.Trunc),
+    *(exp.ApproxQuantile, exp.Quantile, exp.PercentileCont),
 )
 DATE_PARTS = (
     *(exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day, exp.DayOfWeek, exp.DayOfWeekIso, exp.DayOfMonth),
@@ -49,7 +49,7 @@ _RESULTS: dict[Kind, tuple[type[exp.Expr], ...]] = {
     "integer": (*DATE_PARTS, *DATE_DIFFERENCES, exp.Extract, exp.Count, exp.CountIf, exp.Length, exp.StrPosition),
     "timestamp": (exp.CurrentTimestamp, exp.UnixToTime, exp.ConvertTimezone),
     "date": (*DATE_SHIFTS, *TO_MOMENT, exp.CurrentDate, exp.DateFromParts),
-    "text": (*TEXT_FUNCTIONS, exp.TimeToStr, exp.ToChar, exp.JSONExtractScalar, exp.National, exp.Chr),
+    "text": (*TEXT_FUNCTIONS, exp.TimeToStr, exp.ToChar, exp.UnixToStr, exp.JSONExtractScalar, exp.National, exp.Chr),
     "boolean": (exp.Boolean,),
 }
 _RESULT = {node: kind for kind, nodes in _RESULTS.items() for node in nodes}
@@ -81,10 +81,12 @@ def _own_kind(node: exp.Expr, columns: ColumnKinds) -> Kind | None:
         return _literal_kind(node)
     if isinstance(node, exp.Cast):
         return kind_of_type(node.to)
+    if isinstance(node, exp.Mul) and node.find(exp.Interval):
+        return None
     if isinstance(node, exp.Add | exp.Sub):
         left, right = kind_of(node.this, columns), kind_of(node.expression, columns)
         if left in MOMENTS and right in MOMENTS:
-            return "integer"
+            return "integer" if left == right == "date" else None  # else an interval
         if isinstance(node.expression, exp.Interval):
             return "timestamp"
         return "text" if right == "text" else left or (right if right not in NUMBERS else None)

@@ -3,7 +3,8 @@
 Slots that the query equates become one *variable*, numbered after one of them.
 """
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -44,13 +45,23 @@ class Needs:
     branches: list[Test] = field(default_factory=list)  # parts of CASE and OR, which should go both ways
     keys: list[int] = field(default_factory=list)  # of groups and partitions
     measures: list[int] = field(default_factory=list)  # aggregated or sorted by
+    sorts: list[int] = field(default_factory=list)
     nullable: list[int] = field(default_factory=list)  # where a NULL would show
     counts: list[int] = field(default_factory=list)  # the numbers that group sizes are compared with
     least_size: int = 1  # of a group that passes
     depth: int = 0  # the highest rank that is kept
     sorted_by_count: bool = False
-    additive: bool = False  # one more row in any group shows in the result
     counts_distinct: bool = False
+    uses_rate: bool = False  # to filter or sort
+
+    def fields_of(self, variables: Collection[int]) -> set[Field]:
+        return {self.demands.fields[slot] for slot, variable in enumerate(self.variable_of) if variable in variables}
+
+    @property
+    def joins(self) -> set[int]:
+        """The variables that stand in more than one mention."""
+        places = {(variable, slot.mention) for variable, slot in zip(self.variable_of, self.demands.slots, strict=True)}
+        return {variable for variable, uses in Counter(variable for variable, _ in places).items() if uses > 1}
 
 
 def work_out_needs(demands: Demands, domains: Mapping[Field, Domain], dialect: str) -> Needs:
@@ -67,7 +78,9 @@ def work_out_needs(demands: Demands, domains: Mapping[Field, Domain], dialect: s
             rest.append(conjunct)
     variable_of = [equal.find(slot) for slot in range(len(demands.fields))]
     needs = Needs(demands, variable_of, {number: domains[demands.fields[number]] for number in variable_of}, absent)
-    tests = (_test(conjunct, needs, dialect) for conjunct in rest if not _note_size(conjunct, needs))
+    tests = (
+        _test(conjunct, needs, dialect) for conjunct in rest if not (_note_size(conjunct, needs) or _is_rate(conjunct))
+    )
     needs.tests = list(dict.fromkeys(filter(None, tests)))
     _note_shape(needs)
     choices = list(dict.fromkeys(_choices(demands.terms)))[:MOST_BRANCHES]
@@ -112,6 +125,8 @@ def _null_tested(condition: exp.Expr) -> int | None:
 
 def _note_size(condition: exp.Expr, needs: Needs) -> bool:
     """A condition on a count or a rank is met by the number of rows, not by their values."""
+    if negated := isinstance(condition, exp.Not):
+        condition = condition.this.unnest()
     if not isinstance(condition, exp.Predicate):
         return False
     sides = list(condition.iter_expressions())
@@ -126,9 +141,20 @@ def _note_size(condition: exp.Expr, needs: Needs) -> bool:
         return False
     needs.counts += numbers
     below = (exp.LT, exp.LTE) if subjects[0] is condition.this else (exp.GT, exp.GTE)
-    if not isinstance(condition, (*below, exp.NEQ)):
-        needs.least_size = max(needs.least_size, min(numbers) + isinstance(condition, exp.GT | exp.LT))
+    if isinstance(condition, (*below, exp.NEQ)) == negated:
+        needs.least_size = max(needs.least_size, min(numbers) + (isinstance(condition, exp.GT | exp.LT) != negated))
     return True
+
+
+def _is_rate(term: exp.Expr) -> bool:
+    """The share of a group's rows for which something holds."""
+    ratios = term.find_all(exp.Div, exp.SafeDivide, exp.Avg)
+    return any(ratio.find(exp.AggFunc) and _counts_some(ratio.this) for ratio in ratios)
+
+
+def _counts_some(term: exp.Expr) -> bool:
+    chosen = (branch.args.get("true") for branch in term.find_all(exp.If))
+    return bool(term.find(exp.CountIf, exp.Filter)) or any(value and value.name in ("1", "1.0") for value in chosen)
 
 
 def _is_count(term: exp.Expr) -> bool:
@@ -150,10 +176,12 @@ def _note_shape(needs: Needs) -> None:
     sorts = demands.sorts + [window.args["order"] for window in windows if window.args.get("order")]
     aggregates: list[exp.Expr] = [node for node in nodes if isinstance(node, exp.AggFunc)]
     needs.keys = variables([key for key in demands.keys + partitions if not key.find(exp.AggFunc)])
+    needs.sorts = variables(sorts)
     needs.measures = [variable for variable in variables(aggregates + sorts) if variable not in needs.keys]
     needs.nullable = variables([n.this for n in nodes if isinstance(n, exp.Count | exp.Coalesce) and n.this])
     needs.sorted_by_count = any(_is_count(node) for sort in sorts for node in sort.find_all(exp.AggFunc))
-    needs.additive = any(isinstance(node, exp.Sum | exp.Avg | exp.Count) for node in nodes)
+    needs.uses_rate = any(map(_is_rate, sorts + demands.conditions))
+    needs.sorted_by_count |= needs.uses_rate  # rates differ only between groups of several rows
     needs.counts_distinct = any(isinstance(node.this, exp.Distinct) for node in aggregates)
     needs.depth = max(needs.depth, 2 if windows else 0)
 

@@ -4,7 +4,8 @@ from sqlglot import exp
 
 from turnmine.sql.implied.demands import ELEMENT, Demands, Path, unknown
 from turnmine.sql.implied.relations import BaseTable, Catalog, Elements, Relation, Scope, Stacked
-from turnmine.sql.portable.plain import JSON_READS, exploded, json_steps, row_limit
+from turnmine.sql.portable.plain import exploded, json_steps, row_limit
+from turnmine.sql.portable.spellings import JSON_READS
 
 # Each mention of a CTE is read afresh, as a self-join wants different rows on each side. That can double at every
 # level, and so can inlined aliases: past these sizes, readings are shared and terms are given up.
@@ -114,7 +115,7 @@ class _Reader:
                 self.demands.excluded.update(added)
             if join.side in ("LEFT", "FULL"):
                 self.demands.outer.update(added)
-            for name in [key.name for key in join.args.get("using") or []]:
+            for name in [key.name for key in join.args.get("using") or []] or ["id"] * (join.method == "NATURAL"):
                 match = exp.EQ(this=earlier.column(name, self.catalog), expression=source.column(name))
                 self.demands.terms.append(match)
                 self.demands.conditions.append(match)
@@ -197,12 +198,20 @@ class _Reader:
             return self._column(node, scope)
         if isinstance(node, exp.Query | exp.Exists):
             return self._subquery(node, scope)
-        if isinstance(node, exp.Lambda):
-            return unknown()
+        if isinstance(node.args.get("expression"), exp.Lambda):
+            return self._for_each(node.this, node.expression, scope)
+        if isinstance(node, exp.Identifier) and node.name in scope.parameters:
+            return scope.parameters[node.name].copy()
         if isinstance(node, exp.DataType | exp.Literal | exp.JSONPath):
             return node.copy()
         term = type(node)(**{name: self._argument(value, scope) for name, value in node.args.items()})
         return self._nested(term) or term
+
+    def _for_each(self, array: exp.Expr, function: exp.Lambda, scope: Scope) -> exp.Expr:
+        element = self.demands.inside(self._resolved(array, scope), (ELEMENT,)) or unknown()
+        body = self._term(function.this, Scope(scope, parameters={function.expressions[0].name: element}))
+        self.demands.conditions += [body] if isinstance(body, exp.Predicate) else []
+        return unknown()
 
     def _argument(self, value: object, scope: Scope) -> object:
         if isinstance(value, list):
@@ -259,13 +268,21 @@ class _Reader:
     def _subquery(self, node: exp.Expr, scope: Scope) -> exp.Expr:
         start = len(self.demands.mentions)
         result = self.query(node.this if isinstance(node, exp.Exists) else node, scope)
-        test = node.parent if isinstance(node.parent, exp.In) else node
-        negated = isinstance(test.parent, exp.Not) and isinstance(test, exp.In | exp.Exists)
-        if negated or (isinstance(test.parent, exp.All) and isinstance(test.parent.parent, exp.NEQ)):
+        if _must_find_nothing(node):
             self.demands.excluded.update(range(start, len(self.demands.mentions)))
         if isinstance(node, exp.Exists) or not result.outputs:
             return unknown()
         return result.outputs[0][1].copy()
+
+
+def _must_find_nothing(subquery: exp.Expr) -> bool:
+    """NOT EXISTS, NOT IN, <> ALL, or a count that must be 0."""
+    test = subquery.parent if isinstance(subquery.parent, exp.In | exp.All) else subquery
+    if isinstance(test.parent, exp.EQ):
+        return test.parent.expression.name == "0"
+    if isinstance(test, exp.All):
+        return isinstance(test.parent, exp.NEQ)
+    return isinstance(test, exp.In | exp.Exists) and isinstance(test.parent, exp.Not)
 
 
 def _is_chain(term: exp.Expr) -> bool:

@@ -114,6 +114,7 @@ class Scope:
     ctes: dict[str, "tuple[exp.CTE, Scope] | None"] = field(default_factory=dict)  # None inside its own recursion
     sources: dict[str, Relation] = field(default_factory=dict)
     aliases: dict[str, exp.Expr] = field(default_factory=dict)
+    parameters: dict[str, exp.Expr] = field(default_factory=dict)  # of a lambda
 
     def outwards(self) -> Iterator["Scope"]:
         scope: Scope | None = self

@@ -128,10 +128,12 @@ class _Ballot:
             for pair in zip(left.expressions, right.expressions, strict=False):
                 self.compare(*pair)
         for side, other in ((left, right), (right, left)):
-            if kind := kind_of(other, self._known_kind):
+            if isinstance(other, exp.Interval):
+                self._expect_moments(side)
+            elif kind := kind_of(other, self._known_kind):
                 is_word = other.is_string and kind == "text" and not other.name.replace(".", "").isdigit()
-                is_fraction = other.is_number and kind == "real"
-                self._expect(side, kind, PROOF if is_word or is_fraction else USE)
+                is_number = other.is_number and (kind == "real" or len(other.name) >= len("yyyymmdd"))
+                self._expect(side, kind, PROOF if is_word or is_number else USE)
         if (ours := self._fields(left)) and (theirs := self._fields(right)):
             self.alike.join(ours[0], theirs[0])
 
@@ -155,6 +157,8 @@ class _Ballot:
             self._expect(node.this, "boolean", USE)
         elif isinstance(node, exp.Cast) and (kind := kind_of_type(node.to)) and kind != "text":
             self._expect(node.this, "timestamp" if kind in (*MOMENTS, "time") else kind, NAME + HINT)
+            if kind in MOMENTS and isinstance(node.this, exp.Div):  # from milliseconds since 1970
+                self._expect(node.this.this, "integer", PROOF)
         elif isinstance(node, exp.WithinGroup) and isinstance(node.this, exp.PercentileCont):
             self._expect(node.expression.expressions[0], "real", USE)
 
@@ -183,12 +187,18 @@ class _Ballot:
             self._expect(node.this, "date", USE)
             self._expect(node.expression, "date", USE)
         elif isinstance(node, exp.Extract):
-            self._expect(node.expression, "timestamp", USE)
+            self._expect_moments(node.expression)
         elif isinstance(node, exp.AtTimeZone | exp.ConvertTimezone):
             self._expect(node.this or node.args["timestamp"], "timestamp", USE)
-        elif isinstance(node, exp.UnixToTime | exp.DateFromParts | exp.Interval):
+        elif isinstance(node, exp.UnixToTime | exp.UnixToStr | exp.DateFromParts | exp.Interval):
             for argument in node.iter_expressions():
                 self._expect(argument, "integer", PROOF)
+
+    def _expect_moments(self, node: exp.Expr) -> None:
+        """`node` is a moment, or the time between two."""
+        for source in sources_of(node):
+            for end in (source.this, source.expression) if isinstance(source, exp.Sub) else (source,):
+                self._expect(end, "timestamp", USE)
 
     def _expect(self, node: exp.Expr, kind: Kind, weight: int) -> None:
         for field in self._fields(node):

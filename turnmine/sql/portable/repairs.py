@@ -3,19 +3,22 @@
 Each rule takes a node and the kinds of the columns, and returns the node's replacement or None.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
-from sqlglot import exp
-from sqlglot.time import format_time
+from sqlglot import Dialect, exp
 
 from turnmine.sql.implied import kinds
-from turnmine.sql.implied.kinds import MOMENTS, NUMBERS, ColumnKinds, kind_of
-from turnmine.sql.parse import get_dialect
-from turnmine.sql.portable.plain import FLATTEN_COLUMNS, JSON_READS, exploded
+from turnmine.sql.implied.kinds import MOMENTS, NUMBERS, ColumnKinds, kind_of, kind_of_type
+from turnmine.sql.portable.conversions import strftime_pattern
+from turnmine.sql.portable.plain import exploded
+from turnmine.sql.portable.spellings import FLATTEN_COLUMNS, JSON_READS
 
 _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.NEQ, exp.Between)
 _TEXT_READERS = (*kinds.TEXT_FUNCTIONS, exp.Like, exp.ILike, exp.RegexpLike, exp.Length, exp.StrToDate, exp.StrToTime)
+_DATE_PARTS = Dialect.DATE_PART_MAPPING | {"WW": "WEEK", "QQ": "QUARTER", "SS": "SECOND"}
+_SHORT_DATE = re.compile(r"(\d{4})(?:-?(\d\d)(\d\d)?)?")
 
 
 def repair(tree: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr:
@@ -65,7 +68,23 @@ def _lenient_cast(node: exp.Cast, dialect: str, columns: ColumnKinds) -> exp.Exp
     """A synthetic value that does not convert says nothing about the query."""
     if node.to.is_type("decimal") and not node.to.expressions:
         return _as(node.this, "double")
-    return None if isinstance(node.this, exp.Literal) else exp.TryCast(this=node.this, to=node.to)
+    if kind_of_type(node.to) == "text":
+        return _as(node.this, "text")
+    if kind_of_type(node.to) in MOMENTS:
+        node.set("this", _moment(node.this, dialect, columns))
+    return exp.TryCast(this=node.this, to=node.to)
+
+
+def _moment(node: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr:
+    """What an engine makes of a number, or of a date with parts left out, where it expects a date."""
+    if node.is_string and (short := _SHORT_DATE.fullmatch(node.name)):
+        return exp.Literal.string("-".join(part or "01" for part in short.groups()))
+    if kind_of(node, columns) not in NUMBERS:
+        return node
+    if dialect == "tsql":  # days since 1900, on which its idiom for truncating a date rests
+        start = _as(exp.Literal.string("1900-01-01"), "timestamp")
+        return exp.paren(exp.Add(this=start, expression=_call("to_days", _as(node, "int"))))
+    return _as(_call("to_timestamp", node.copy()), "timestamp")
 
 
 def _sum_or_difference(node: exp.Add | exp.Sub, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
@@ -98,29 +117,42 @@ def _dated_arguments(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None
     keys = ["this", "expression"] if isinstance(node, kinds.DATE_DIFFERENCES) else ["this"]
     for key in ["expression"] if isinstance(node, exp.Extract) else keys:
         argument = node.args.get(key)
-        if argument and argument.is_int and dialect == "tsql":  # days since 1900, the idiom for truncating
-            node.set(key, exp.Add(this=_as(exp.Literal.string("1900-01-01"), "date"), expression=argument))
-        elif argument and (argument.is_string or kind_of(argument, columns) == "text"):
-            node.set(key, _as(argument, "timestamp"))
+        if argument and (argument.is_string or kind_of(argument, columns) in ("text", *NUMBERS)):
+            node.set(key, _as(_moment(argument, dialect, columns), "timestamp"))
 
 
 def _comparable_sides(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None:
-    sides = {side: kind_of(side, columns) for side in node.iter_expressions()}
-    wanted = next((kind for kind in sides.values() if kind in (*NUMBERS, *MOMENTS)), None)
-    for side, kind in sides.items():
-        if wanted and kind == "text" and not isinstance(side, exp.Literal | exp.Any | exp.All):
+    sides = [(side, kind_of(side, columns)) for side in node.iter_expressions()]
+    # A date in quotes beside text is text.
+    wanted = next((kind for side, kind in sides if kind in (*NUMBERS, *MOMENTS) and not side.is_string), None)
+    for side, kind in sides:
+        if wanted in MOMENTS and side.is_string:
+            side.replace(_moment(side, dialect, columns))
+        elif wanted and kind == "text" and not isinstance(side, exp.Literal | exp.Any | exp.All):
             side.replace(_as(side, "double" if wanted in NUMBERS else "timestamp"))
-        elif side.is_string and kind in MOMENTS and "text" in sides.values():
-            return
 
 
-def _format_date(node: exp.ToChar, dialect: str, columns: ColumnKinds) -> exp.Expr:
+def _format_date(node: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr:
     written = node.args.get("format")
-    if not written or kind_of(node.this, columns) in NUMBERS:
+    if not written or isinstance(node, exp.NumberToStr) or kind_of(node.this, columns) in NUMBERS:
         return _as(node.this, "text")
-    grammar = get_dialect(dialect)
-    pattern = format_time(written.name, grammar.TIME_MAPPING, grammar.TIME_TRIE) or ""
-    return exp.TimeToStr(this=_as(node.this, "timestamp"), format=exp.Literal.string(pattern))
+    return exp.TimeToStr(this=_as(node.this, "timestamp"), format=strftime_pattern(written.name, dialect))
+
+
+def _date_part(node: exp.Extract, dialect: str, columns: ColumnKinds) -> None:
+    if part := _DATE_PARTS.get(node.name.upper()):
+        node.set("this", exp.var(part))
+
+
+def _truncated_date(node: exp.Trunc, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
+    return _as(node.this, "date") if kind_of(node.this, columns) in MOMENTS else None
+
+
+def _first_of_group(node: exp.ArrayAgg, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
+    """ARRAY_AGG(x ORDER BY y LIMIT 1)."""
+    if not isinstance(limit := node.this, exp.Limit):
+        return None
+    return _call("list_slice", exp.ArrayAgg(this=limit.this), exp.Literal.number(1), limit.expression)
 
 
 def _lenient_parse(node: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
@@ -155,14 +187,16 @@ def _loose_grouping(node: exp.Select, dialect: str, columns: ColumnKinds) -> Non
     loose = [part for clause in clauses for part in clause.walk(prune=lambda part: isinstance(part, stops))]
     if not group and not any(isinstance(part, exp.AggFunc) for part in loose):
         return
-    aliases = {output.alias: output for output in node.expressions}
+    aliases = {output.alias: output for output in node.expressions if output.alias}
     keys = [
-        node.expressions[int(key.name) - 1] if key.is_int else aliases.get(key.name or None, key)
+        node.expressions[int(key.name) - 1] if key.is_int else key if key.text("table") else aliases.get(key.name, key)
         for key in (group.iter_expressions() if group else ())
     ]
-    grouped = {column.name for key in keys for column in key.find_all(exp.Column)} | aliases.keys()
+    grouped = [column for key in keys for column in key.find_all(exp.Column)]
     for column in loose:
-        if isinstance(column, exp.Column) and not column.is_star and column.name not in grouped:
+        if not isinstance(column, exp.Column) or column.is_star or (column.name in aliases and not column.table):
+            continue
+        if not any(key.name == column.name and len({key.table, column.table} - {""}) < 2 for key in grouped):
             least = exp.Min(this=column.copy())
             column.replace(least.as_(column.this.copy()) if column.parent is node else least)
 
@@ -180,7 +214,10 @@ _APPLIES_TO: list[tuple[Rule, tuple[type[exp.Expr], ...]]] = [
     (_text_argument, _TEXT_READERS),
     (_dated_arguments, (*kinds.DATE_PARTS, *kinds.DATE_DIFFERENCES, *kinds.DATE_SHIFTS, exp.Extract, exp.TimeToStr)),
     (_comparable_sides, _ORDERINGS),
-    (_format_date, (exp.ToChar,)),
+    (_format_date, (exp.ToChar, exp.NumberToStr)),
+    (_truncated_date, (exp.Trunc,)),
+    (_first_of_group, (exp.ArrayAgg,)),
+    (_date_part, (exp.Extract,)),
     (_stack_stars_by_name, (exp.Union,)),
     (_recursion, (exp.With,)),
     (_loose_grouping, (exp.Select,)),

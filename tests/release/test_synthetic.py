@@ -1,0 +1,127 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.release.shop import SNAPSHOT
+from turnmine.release.answers import Answer
+from turnmine.release.execution import execute
+from turnmine.release.synthetic.design import KnownSchema
+from turnmine.release.synthetic.search import Query, Searcher
+from turnmine.release.validation import ValidationDatabase, build_validation_database, write_databases
+from turnmine.sql.mistakes import mistakes
+from turnmine.sql.sandbox import Limits, Sandbox
+
+CASES = re.findall(
+    r"(?m)^-- (\w+): (.*)\n((?:.+\n)+)", (Path(__file__).parent / "fixtures/scorable.sql").read_text(encoding="utf-8")
+)
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    with Sandbox(None, Limits(seconds=2)) as box:
+        yield box
+
+
+def search(sandbox, *queries, dialect="snowflake", snapshot=None):
+    found = Searcher(sandbox, KnownSchema(snapshot)).search([Query(sql, dialect) for sql in queries])
+    return [found[sql, dialect] for sql in queries]
+
+
+def agrees(sandbox, found, sql, dialect="snowflake"):
+    return found.outcome.matches(execute(sandbox, found.database, sql, dialect).rows)
+
+
+@pytest.mark.parametrize(("dialect", "title", "sql"), CASES, ids=[f"{dialect}: {title}" for dialect, title, _ in CASES])
+def test_a_query_is_scorable_and_told_from_its_mistakes(sandbox, dialect, title, sql):
+    [found] = search(sandbox, sql, dialect=dialect)
+    assert isinstance(found.outcome, Answer), found.outcome
+    assert agrees(sandbox, found, sql, dialect)
+    unnoticed = [one.correction for one in mistakes(sql, dialect) if agrees(sandbox, found, one.sql, dialect)]
+    assert not unnoticed
+
+
+@pytest.mark.parametrize(
+    ("gold", "old", "new"),
+    [
+        ("SELECT a FROM t WHERE x > 100", ">", ">="),
+        ("SELECT a FROM t WHERE x >= 0.25", ">=", ">"),
+        ("SELECT MAX(x) FROM t WHERE d BETWEEN '2026-01-01' AND '2026-03-31'", "03-31", "04-30"),
+        ("SELECT k FROM t GROUP BY k HAVING COUNT(*) >= 50", ">=", ">"),
+        ("SELECT k FROM t GROUP BY k HAVING SUM(x) > 900", ">", ">="),
+        ("SELECT k, COUNT(*) FROM t GROUP BY k ORDER BY 2 DESC LIMIT 10", "10", "11"),
+        ("SELECT a FROM t WHERE k IN ('p', 'q', 'r')", ", 'r'", ""),
+        ("SELECT a FROM t WHERE k LIKE 'ab%'", "LIKE 'ab%'", "= 'ab'"),
+        ("SELECT a FROM t WHERE x = 1 OR y = 2", " OR y = 2", ""),
+        ("SELECT COUNT(DISTINCT u) FROM t", "DISTINCT", ""),
+        ("SELECT COUNT(u) FROM t", "(u)", "(*)"),
+        ("SELECT DISTINCT k FROM t", "DISTINCT", ""),
+        ("SELECT s.name, SUM(t.x) FROM s JOIN t ON t.s_id = s.id GROUP BY 1", "JOIN", "LEFT JOIN"),
+        ("SELECT k, AVG(x) FROM t GROUP BY k", "AVG", "MAX"),
+        ("SELECT k, a FROM t QUALIFY RANK() OVER (PARTITION BY k ORDER BY x) <= 3", "3", "4"),
+    ],
+)
+def test_a_small_change_gives_another_result(sandbox, gold, old, new):
+    [found] = search(sandbox, gold)
+    assert not agrees(sandbox, found, gold.replace(old, new))
+
+
+def test_another_way_to_write_it_gives_the_same_result(sandbox):
+    [found] = search(sandbox, "SELECT k, SUM(x) FROM db.s.t WHERE YEAR(d) = 2025 GROUP BY 1 ORDER BY 2 DESC LIMIT 3")
+    assert agrees(
+        sandbox,
+        found,
+        "WITH t AS (SELECT * FROM s.T WHERE d >= '2025-01-01' AND d < '2026-01-01') "
+        "SELECT SUM(x) AS total, k FROM t GROUP BY k ORDER BY total DESC LIMIT 3",
+    )
+
+
+@pytest.mark.parametrize(
+    ("sql", "reason"),
+    [
+        ("SELECT a FROM t WHERE a = NULL", "empty"),
+        ("SELECT COUNT(*) FROM t WHERE x > 5 AND x < 2", "empty"),
+        ("SELECT x FROM (SELECT 1 AS x, 0 AS k UNION ALL SELECT 2, 0) ORDER BY k LIMIT 1", "tied"),
+        ("SELECT a FROM t ORDER BY RANDOM() LIMIT 1", "random"),
+        ("SELECT our_own_function(a) FROM t", "failed"),
+        ("SELECT a FROM t WHERE", "untranslatable"),
+        ("SELECT " + "(" * 3000 + "a" + ")" * 3000 + " FROM t", "untranslatable"),
+        ("WITH RECURSIVE n AS (SELECT 1 i UNION ALL SELECT i + 1 FROM n) SELECT MAX(i) FROM n", "too_costly"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_query_without_a_sure_result_is_marked_and_spoils_no_other(sandbox, sql, reason):
+    bad, good = search(sandbox, sql, "SELECT a FROM t WHERE x > 1")
+    assert bad.outcome.reason == reason
+    assert isinstance(good.outcome, Answer)
+
+
+def test_turns_may_use_one_column_with_two_types(sandbox):
+    found = search(
+        sandbox, "SELECT a FROM t WHERE c = 'web'", "SELECT c[0] + 1, YEAR(a) FROM t", "SELECT SUM(c) FROM t"
+    )
+    assert all(isinstance(one.outcome, Answer) for one in found)
+
+
+def test_a_declared_schema_gives_the_columns_their_tables_and_types(sandbox):
+    [found] = search(sandbox, "SELECT tier, total FROM buyers JOIN orders ON id = buyer_id", snapshot=SNAPSHOT)
+    assert list(found.database["buyers"]) == ["id", "tier"]
+    assert found.database["orders"]["placed_on"].type == "DATE"
+
+
+def test_the_file_gives_back_the_results_that_were_found(tmp_path, sandbox):
+    """All the cases in one file, where tables of the same name have other columns and types."""
+    found = {Query(sql, dialect): search(sandbox, sql, dialect=dialect)[0] for dialect, _, sql in CASES}
+    for sql in ("SELECT a FROM t WHERE a > 2", "SELECT a FROM t WHERE a = 'it''s'", 'SELECT "x y" FROM _tables'):
+        found[Query(sql, "postgres")] = search(sandbox, sql, dialect="postgres")[0]
+    write_databases(tmp_path / "v.duckdb", {f"db-{n}": one.database for n, one in enumerate(found.values())})
+    with ValidationDatabase(tmp_path / "v.duckdb") as validation:
+        for number, (query, one) in enumerate(found.items()):
+            assert validation.answer(f"db-{number}", *query) == one.outcome
+
+
+def test_a_database_can_be_built_for_one_session(tmp_path):
+    query = Query("SELECT region FROM shop.orders WHERE total > 10", "snowflake")
+    ids = build_validation_database(tmp_path / "v.duckdb", [query], SNAPSHOT)
+    with ValidationDatabase(tmp_path / "v.duckdb") as validation:
+        assert validation.run(ids[query], "SELECT channel FROM orders", "snowflake").rows
