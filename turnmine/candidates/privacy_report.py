@@ -12,8 +12,9 @@ from turnmine.core.files import write_atomically
 from turnmine.core.run import Run
 from turnmine.core.store import Table
 from turnmine.deid.decisions import Decided
+from turnmine.deid.distinctive import is_distinctive
 from turnmine.deid.scrub import ScrubbedTurn
-from turnmine.deid.words import is_unknown, words_of
+from turnmine.deid.words import words_of
 
 MEASURED_MISS_RATE = "PENDING"
 UNUSUAL_NAME = "unusual name"
@@ -48,7 +49,7 @@ def tally(turns: Iterable[ScrubbedTurn]) -> pl.DataFrame:
             for d in turn.decisions
         )
     for name, count in names.items():
-        if any(len(word) > 3 and is_unknown(word) for word in words_of(name)):
+        if any(map(is_distinctive, words_of(name))):
             counts["kept", "name", "name", "", UNUSUAL_NAME, name] = count
     return pl.DataFrame([(*key, count) for key, count in sorted(counts.items())], schema=TALLIES.schema, orient="row")
 

@@ -60,7 +60,7 @@ def judge_key(text: str) -> Verdict:
         return replace("a key that is data")
     if any(is_personal_name(word.text) or (is_given_name(word.text) and not is_public(word.text)) for word in words):
         return replace("holds a name")
-    if all(len(word.text) <= 3 or word.text.isdecimal() or _is_known(word.text) for word in words):
+    if all(len(word.text) <= 3 or word.text.isdecimal() or is_known(word.text) for word in words):
         is_titled = " " in text and not text.islower() and not all(is_jargon(word.text) for word in words)
         return prove("model") if is_titled else keep("key")
     return prove("model") if len(words) > 1 else prove("model_and_use")
@@ -96,7 +96,8 @@ def _is_code(word: str, kind: Kind) -> bool:
     return len(word) <= 2 or (len(word) == 3 and (kind == "status" or (word.isupper() and kind in CLOSED)))
 
 
-def _is_known(word: str) -> bool:
+def is_known(word: str) -> bool:
+    """English, a public place, or jargon run together."""
     return is_ordinary(word) or is_public(word) or all(map(is_jargon, glued_words(word) or [word]))
 
 
@@ -107,9 +108,9 @@ def _is_titled(words: list[str]) -> bool:
 
 def _judge_closed(words: list[Word], kind: Kind) -> Verdict:
     spelt = [word.text for word in words if len(word.text) > (4 if word.text.isupper() else 2)]
-    if kind == "place" and not all(_is_known(word) and not is_personal_name(word) for word in spelt):
+    if kind == "place" and not all(is_known(word) and not is_personal_name(word) for word in spelt):
         return prove("a_place")
-    if not all(map(_is_known, spelt)):
+    if not all(map(is_known, spelt)):
         # The model takes any word of another language for a name. Among English words, one most likely is.
         is_foreign = kind == "status" and not any(is_common(word) and len(word) > 3 for word in spelt)
         return CATEGORY if is_foreign and not any(map(str.istitle, spelt[1:])) else prove("model")
@@ -121,7 +122,7 @@ def _judge_closed(words: list[Word], kind: Kind) -> Verdict:
 
 def _judge_open(words: list[Word], kind: Kind) -> Verdict:
     spelt = [word.text for word in words if len(word.text) > (3 if word.text.isupper() else 2)]
-    if not all(map(_is_known, spelt)):
+    if not all(map(is_known, spelt)):
         return prove("model_and_use")
     if any(is_given_name(word) and not is_public(word) for word in spelt):
         return replace("holds a name") if len(spelt) == 1 else prove("model_or_use")
@@ -136,7 +137,7 @@ def _judge_unexplained(text: str, words: list[Word], kind: Kind) -> Verdict:
     """The column gives no reason to expect a category, so the words alone must show it."""
     if _SHORT_CODE.fullmatch(text) and not may_be_name(text):
         return CATEGORY
-    if not words or not all(_is_known(word.text) for word in words):
+    if not words or not all(is_known(word.text) for word in words):
         return replace("not an ordinary word")
     if all(is_jargon(word.text) for word in words):
         return CATEGORY

@@ -142,7 +142,7 @@ def _roster(run: Run, mentions: pl.DataFrame, known_names: list[str]) -> frozens
     def texts(kind: str) -> set[str]:
         return set(mentions.filter(kind=kind)["text"])
 
-    # A word that is the whole name of a column or table was looked up as a value by way of its name: 'ebitda'.
+    # What is the whole name of a column or a table is a term of the trade, whichever column held it: 'ebitda'.
     own_names = {word for word in texts("own_name") if not is_personal_name(word)}
     allowed = {part for value in run.supplier.privacy.keep_values for part in distinctive_parts(value)}
     return roster_of(texts("user"), known_names) | (texts("secret") - own_names - allowed)

@@ -9,9 +9,10 @@ from functools import cache, lru_cache
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
+from turnmine.deid.categories import is_known
 from turnmine.deid.columns import IDENTITIES, value_words
 from turnmine.deid.rulings import Ruling
-from turnmine.deid.words import is_jargon, is_public, is_unknown, words_of
+from turnmine.deid.words import is_jargon, is_public, words_of
 
 SHORTEST_WORD = 4
 LONGEST_PHRASE = 6
@@ -29,16 +30,18 @@ def distinctive_parts(value: str) -> tuple[str, ...]:
     words = words_of(value)
     if any(character.isdecimal() for character in value) and len(words) > 4 and value.isalnum():
         return ()  # a hash or a token, whose runs of letters are chance
+    if is_public(value):
+        return ()
     if found := tuple(filter(is_distinctive, words)):
         return found
-    is_phrase = 1 < len(words) <= LONGEST_PHRASE and all(map(str.isalpha, words))
-    return (" ".join(words),) if is_phrase and not is_public(value) and not all(map(is_jargon, words)) else ()
+    is_phrase = 1 < len(words) <= LONGEST_PHRASE and all(map(str.isalpha, words)) and " " in value.strip()
+    return (" ".join(words),) if is_phrase and not all(map(is_jargon, words)) else ()
 
 
 @lru_cache(maxsize=100_000)
 def is_distinctive(word: str) -> bool:
     is_long = len(word) >= (SHORTEST_WORD if word.isascii() else 2)
-    return is_long and word.isalpha() and word not in _language() and is_unknown(word)
+    return is_long and word.isalpha() and word not in _language() and not is_known(word)
 
 
 @cache

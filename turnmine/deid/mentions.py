@@ -1,7 +1,7 @@
 """What each day's sessions mention that only the whole history can decide."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -11,10 +11,10 @@ from turnmine.core.sessions import LABELLED_TURNS
 from turnmine.core.statements import STATEMENTS
 from turnmine.core.store import Part, Refreshed, Shard, Table, refresh
 from turnmine.core.turns import LabelledTurn, read_sessions
-from turnmine.deid.distinctive import distinctive_parts, is_distinctive, is_identity
+from turnmine.deid.distinctive import distinctive_parts, is_identity
 from turnmine.deid.rulings import Rulebook, Ruling, rulebook_for
 from turnmine.deid.survey import survey_turn, texts_of
-from turnmine.deid.words import fold, is_personal_name, words_of
+from turnmine.deid.words import is_personal_name, words_of
 
 SECONDS_PER_TURN = 0.0001
 WORDED = ("category value", "key", "wording")  # the reasons for which words are kept
@@ -28,7 +28,7 @@ class Mention(NamedTuple):
     | secret    | a word or phrase that gives a value away  |                         |                   |
     | value     | a string that the rules would keep        | the proof that it lacks | who filters on it |
     | name      | a table, column, schema or alias          | its kind                | a table's schema  |
-    | own_name  | a column's name, where it is no secret    |                         |                   |
+    | own_name  | the words of a column's or table's name   |                         |                   |
     | prose     | a question, an error or a description     |                         |                   |
     """
 
@@ -65,16 +65,24 @@ def mentions_in(turns: Sequence[LabelledTurn], rulebook: Rulebook, person: str =
     secrets = {mention.text for mention in mentions if mention.kind == "secret"}
     for name, kind in names:
         mentions.add(Mention("name", name, kind))
-        if kind in ("column", "table") and is_distinctive(word := fold(name)) and word not in secrets:
-            mentions.add(Mention("own_name", word))
+        if kind in ("column", "table") and (spelt := _spelt(name)) not in secrets:
+            mentions.add(Mention("own_name", spelt))
     return mentions
+
+
+@lru_cache(maxsize=100_000)
+def _spelt(name: str) -> str:
+    return " ".join(words_of(name))
 
 
 def _of_values(rulings: Iterable[Ruling], person: str) -> Iterator[Mention]:
     for ruling in rulings:
         piece, verdict = ruling.piece, ruling.verdict
         if is_identity(ruling):
-            yield from (Mention("secret", part) for part in distinctive_parts(piece.text))
+            # What is only said next to a name or an id, such as the start of a link, is mostly no secret itself.
+            is_tested = piece.role not in ("label", "argument")
+            parts = distinctive_parts(piece.text)
+            yield from (Mention("secret", part) for part in parts if is_tested or is_personal_name(part))
         elif verdict.reason in WORDED and piece.form != "number":
             is_vote = verdict.proof and piece.role != "cell"  # seeing a value in a result is not using it
             yield Mention("value", piece.text, verdict.proof or "", person if is_vote else "")

@@ -1,6 +1,7 @@
 """What becomes of each value and name of one session."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from turnmine.deid.rulings import Ruling
 from turnmine.deid.shapes import NUMBER, is_round, is_year
 from turnmine.deid.stand_ins import stand_in
 from turnmine.deid.survey import Survey
-from turnmine.deid.words import fold
+from turnmine.deid.words import fold, is_ordinary, may_be_name
 
 Place = Literal["sql", "gold_sql", "preview", "name", "comment", "utterance", "clarification", "error"]
 
@@ -45,9 +46,10 @@ class Outcomes:
         replaced = {r.piece.text: pseudonym for r, (pseudonym, _) in self.values.items() if pseudonym is not None}
         kept = {ruling.piece.text for ruling, (pseudonym, _) in self.values.items() if pseudonym is None}
         names = {name: kind for survey in surveys for name, kind in survey.names.items()}
-        words = self._private_words(surveys)
-        self.renamed = self._rename(names, words, replaced, roster)  # by the name in small letters
-        replaced |= {word: self.pseudonyms.word(word) for word in words}
+        private = self._private_words(surveys)
+        self.renamed = self._rename(names, private, Context(self.pseudonyms, replaced))  # by the name in small letters
+        hidden = {word for words in private.values() for word in words if may_be_name(word) or not is_ordinary(word)}
+        replaced = {word: self.pseudonyms.word(word) for word in hidden} | replaced
         self.names = {name.lower(): self.renamed.get(name.lower(), name) for name in names}
         self.context = Context(self.pseudonyms, replaced, kept, list(self.names.values()), roster)
 
@@ -85,27 +87,23 @@ class Outcomes:
             return None, verdict.reason
         return stand_in(self.pseudonyms, piece.text, piece.form, ruling.kind), reason
 
-    def _private_words(self, surveys: Sequence[Survey]) -> frozenset[str]:
-        private = self._decisions.private_names
-        return frozenset(
-            word
-            for survey in surveys
-            for name in survey.names.keys() & private.keys()
-            for word in private[name].get(survey.names[name], ())
-        )
+    def _private_words(self, surveys: Sequence[Survey]) -> dict[str, set[str]]:
+        """The words to replace in each name, by the name in small letters."""
+        private, found = self._decisions.private_names, defaultdict(set)
+        for survey in surveys:
+            for name in survey.names.keys() & private.keys():
+                found[name.lower()].update(private[name].get(survey.names[name], ()))
+        return found
 
-    def _rename(
-        self, names: dict[str, str], words: frozenset[str], replaced: dict[str, str], roster: frozenset[str]
-    ) -> dict[str, str]:
-        """A private word goes from every name. One that only echoes a value goes from the aliases alone."""
-        strings = {
-            raw: pseudonym for raw, pseudonym in replaced.items() if _bare(raw) in self._identities or not raw.isalpha()
-        }
-        context = Context(self.pseudonyms, strings, (), (), roster)
+    def _rename(self, names: Mapping[str, str], private: dict[str, set[str]], nearby: Context) -> dict[str, str]:
+        """A private word that can mean nothing else goes from every name, and an echo of a value from the aliases."""
+        everywhere = {word for words in private.values() for word in words if not is_ordinary(word)}
         renamed = {}
         for name, kind in names.items():
-            echoes = echoed_words(name, context) if strings and kind in ("alias", "unknown") else frozenset()
-            if (words or echoes) and (new := rename(name, words | echoes, self.pseudonyms)) != name:
+            words = everywhere.union(private.get(name.lower(), ()))
+            if nearby.replaced and kind in ("alias", "unknown"):
+                words |= echoed_words(name, nearby)
+            if words and (new := rename(name, words, self.pseudonyms)) != name:
                 renamed[name.lower()] = new
         return renamed
 

@@ -23,7 +23,7 @@ _STRUCTURES = re.compile(
     re.IGNORECASE,
 )
 _DATE_FORMAT = re.compile(
-    r"(?:month|mon|day|dy|yyyy|yy|iyyy|iw|ww|m{1,4}|d{1,4}|e{3,4}|hh24|hh12|hh?|mi|ss|ff\d?|s{3}|ms|us|[ap]m|fm|tz[hm]?"
+    r"(?:month|mon|day|dy|yyyy|yy|iyyy|iw|ww|mi|ms|m{1,4}|d{1,4}|e{3,4}|hh24|hh12|hh?|s{2,6}|ff\d?|us|[ap]m|fm|tz[hm]?"
     r"|\"\w\"|'\w'|[qwtzx]|(?<= )a|[\W_])++",
     re.IGNORECASE,
 )

@@ -104,8 +104,12 @@ class Lineage:
 
     def _column(self, column: exp.Column) -> Origins:
         name, qualifier = column.name, column.table.lower()
-        select = column.parent_select
-        while select:
+        select = column.find_ancestor(exp.Select, exp.Pivot)
+        if isinstance(select, exp.Pivot):  # it reads its relation as that was before the pivot
+            source = select.this or select.parent
+            outputs = self._columns(source) if source else ()
+            return _merge([o.origins for o in outputs if o.name.lower() == name.lower()]) or (Origin(name),)
+        while isinstance(select, exp.Select):
             offers = [columns for alias, columns in self._offered(select) if qualifier in ("", alias)]
             aliased = () if qualifier else self._aliased(select, column)
             if named := _merge([columns.get(name.lower(), ()) for columns in offers]):

@@ -1,0 +1,104 @@
+"""How many planted secrets go and how many useful values stay, and what that costs beside parsing.
+
+python -m benchmarks.value_privacy [PATTERN]     # the files of tests/deid/values to measure; all by default
+"""
+
+import random
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import turnmine  # noqa: F401 (switches the libraries' telemetry off)
+from tests.deid.history import bare_candidate, label, row
+from tests.deid.value_cases import holds, read_cases, shown
+from turnmine.core.executor import collect_garbage_rarely
+from turnmine.core.run import Run
+from turnmine.core.sessions import LABELLED_TURNS
+from turnmine.core.settings import Supplier
+from turnmine.core.turns import read_sessions
+from turnmine.core.workspace import Workspace
+from turnmine.deid.decisions import decide
+from turnmine.deid.gate import find_leak
+from turnmine.deid.samples import decide_on_turns, lone_turn
+from turnmine.deid.scrub import scrub_session
+from turnmine.sql.parse import parse
+from turnmine.sql.spans import spans_of
+
+SESSIONS = 1000
+
+
+def measure_accuracy(run: Run, pattern: str) -> None:
+    cases = read_cases(pattern)
+    turns = [lone_turn(case.statement) for case in cases]
+    decisions = decide_on_turns(run, decide(run), turns)
+    gone, stayed = [], []
+    for case, turn in zip(cases, turns, strict=True):
+        text = shown(scrub_session([turn], decisions)[0])
+        gone += [not holds(text, secret) for secret in case.secrets]
+        stayed += [holds(text, value) for value in case.useful]
+    print(f"{len(cases)} cases: {sum(gone)} of {len(gone)} secrets removed, {sum(stayed)} of {len(stayed)} values kept")
+
+
+def measure_speed(run: Run) -> None:
+    rows = _log(random.Random(1))
+    label(run, rows)
+    started = time.process_time()
+    parsed = [parse(record["sql"], "snowflake") for record in rows]
+    parsing = time.process_time() - started
+    costs = {"spans": _timed(lambda: list(map(spans_of, parsed)))}
+    costs["decisions"] = _timed(lambda: decide(run))
+    costs["decisions, with nothing new"] = _timed(lambda: decide(run))
+    costs["scrubbing and the gate"] = _timed(lambda: _scrub_all(run))
+    for step, seconds in costs.items():
+        print(f"{step}: {seconds / parsing:.2f} times the cost of parsing")
+
+
+def _scrub_all(run: Run) -> None:
+    decided = decide(run)
+    for day, part in LABELLED_TURNS.parts(run).items():
+        for session in read_sessions(run, part):
+            scrubbed = scrub_session(session, decided.for_day(day))
+            find_leak(bare_candidate(scrubbed), scrubbed, decided.for_day(day))
+
+
+def _timed(work) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def _log(chance: random.Random) -> list[dict]:
+    rows = []
+    for session in range(SESSIONS):
+        filters = []
+        for minute in range(5):
+            name = "".join(chance.choices(["ba", "dor", "ki", "lun", "mes", "tav"], k=4)).title()
+            conditions = (
+                f"c.name = '{name}'",
+                f"c.id IN ({chance.randrange(10**6)}, {chance.randrange(10**6)})",
+                f"o.status = '{chance.choice(['open', 'paid', 'void'])}'",
+                f"o.total > {chance.randrange(5000)}",
+            )
+            filters.append(chance.choice(conditions))
+            sql = (
+                "SELECT o.channel, SUM(o.total) AS revenue FROM orders o JOIN customers c ON c.id = o.customer_id "
+                f"WHERE {' AND '.join(filters)} GROUP BY 1"
+            )
+            rows.append(row(sql, f"analyst{session % 100}", session // 100, minute * 3 + chance.random()))
+    return rows
+
+
+def main(pattern: str = "*") -> None:
+    collect_garbage_rarely()
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace.create(Path(folder))
+        workspace.settings_file.write_text("workers = 1\n")
+        workspace.remember("default", Supplier())
+        run = Run.start(workspace, "default")
+        measure_accuracy(run, pattern)
+        measure_speed(run)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
