@@ -16,14 +16,17 @@ from turnmine.sql.render import render
 from turnmine.sql.scopes import TooComplexError
 from turnmine.sql.sketch import Sketch
 
+Traits = frozenset[tuple[str, object]]
+
 # Failures that the same text can get past by being run again.
 _OUTAGE = re.compile(
     r"no active warehouse|warehouse .{0,80}(suspended|resum|not running|stopped)|deadlock|lock wait|lock timeout"
     r"|could not (connect|serialize|obtain lock)|serializ\w+ (failure|isolation)|conflict with recovery"
     r"|connection .{0,40}(reset|refused|closed|lost|timed out|terminated|fail)|(lost|terminating|closed the) connection"
     r"|gone away|too many (connections|requests|concurrent)|rate ?limit|(service|temporarily) unavailable|try again"
-    r"|(session|token) .{0,30}(expired|no longer exists)|internal error|backend ?error|transport-level|network"
-    r"|shut(ting )?down|cluster .{0,60}(terminated|restart|not running)|database is locked|retry|queued",
+    r"|(session|token) .{0,30}(expired|no longer exists)|internal error|backend ?error|transport-level"
+    r"|shut(ting )?down|cluster .{0,60}(terminated|restart|not running)|database is locked"
+    r"|network (error|failure|is)|please retry|retrying|was queued",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|`[^`]*`|\w+[._]\w+")
@@ -73,9 +76,9 @@ class Attempt:
         return Sketch(self.sql)
 
     @cached_property
-    def traits(self) -> frozenset[object]:
+    def traits(self) -> Traits:
         """Equal for two statements that may mean the same."""
-        return traits_of(self.frame) if self.frame else frozenset([self.sketch.words])
+        return traits_of(self.frame) if self.frame else frozenset([("words", self.sketch.words)])
 
     @property
     def failed(self) -> bool:
@@ -96,28 +99,23 @@ class Attempt:
         return not self.failed and (self.statement.rows is not None or self.statement.preview is not None)
 
 
-def traits_of(frame: Frame) -> frozenset[object]:
+def traits_of(frame: Frame) -> Traits:
     """A frame as a set, such that two frames are as close as their sets.
 
-    A filter counts once for its text and once for what it tests, and a key or measure once for its text and once for
-    filling a place. So a swap or a new value is a smaller edit than a removal and an addition.
+    A filter counts once for its text and once for what it tests, and a key once for its text and once for filling a
+    place. So a swap or a new value is a smaller edit than a removal and an addition.
     """
-    traits: list[object] = [("table", short_name(table)) for table in frame.tables]
+    traits: list[tuple[str, object]] = [("table", short_name(table)) for table in frame.tables]
     for node in frame.filters:
         tested = node.args[0] if node.op == "not" else node
         traits += (("filter", render(node)), ("tests", render(tested.args[0] if tested.args else tested)))
     for place, node in enumerate(frame.grain or ()):
         traits += (("key", render(node)), ("keys", place))
-    place = 0
-    for output in frame.outputs:
-        if output.role != "key":
-            traits.append((output.role, render(output.node)))
-        if output.role == "measure":
-            traits.append(("measures", place := place + 1))
+    traits += [(output.role, render(output.node)) for output in frame.outputs if output.role != "key"]
     traits += [("part", render(node)) for node in (*frame.joins, *frame.sort, *frame.steps)]
-    traits.append(("rows", frame.grain is None, frame.distinct))
+    traits.append(("rows", (frame.grain is None, frame.distinct)))
     if frame.limit is not None:
-        traits += (("limit", frame.limit), "limited")
+        traits += (("limit", frame.limit), ("limited", True))
     return frozenset(traits)
 
 

@@ -1,14 +1,13 @@
-"""Queries that cannot be written without an earlier result."""
+"""Coreference by value: a literal that was read off an earlier result."""
 
 from collections.abc import Iterator
 
-from turnmine.core.frames import Frame, Node, Output, columns_in, join_keys, short_name, walk
+from turnmine.core.frames import Frame, Node, Output, columns_in, join_keys, short_name
 from turnmine.core.turns import Reference
 from turnmine.sessionize.attempts import Attempt, Verdict
 from turnmine.sessionize.measures import bare
 from turnmine.sessionize.moves import Move
 from turnmine.sessionize.values import is_opaque, is_period, plain, tested_values
-from turnmine.sessionize.wrapping import find_wrapped
 from turnmine.sql.render import render
 from turnmine.sql.subject import is_own_key, key_of
 
@@ -16,11 +15,15 @@ from turnmine.sql.subject import is_own_key, key_of
 def picks_by_value(move: Move) -> Verdict | None:
     """A new literal is a cell of an earlier result: an opaque id, or the top of a ranking."""
     shown = [turn for turn in reversed(move.history.recent) if turn.statement.preview and not turn.failed]
+    verdicts = []
     for position, subject, values in _new_tests(move) if shown else ():
-        for turn in shown:
-            if verdict := _match_cells(move, turn, position, subject, values):
-                return verdict
-    return None
+        matches = (_match_cells(move, turn, position, subject, values) for turn in shown)
+        if verdict := next(filter(None, matches), None):
+            verdicts.append(verdict)
+    if not verdicts:
+        return None
+    verdicts[0].sources = list(dict.fromkeys([turn for verdict in verdicts for turn in verdict.sources or ()]))
+    return verdicts[0]
 
 
 def may_pick_by_value(move: Move) -> bool:
@@ -50,13 +53,12 @@ def _match_cells(move: Move, turn: Attempt, position: int, subject: Node, values
     preview = turn.statement.preview
     if preview is None or turn.frame is None:
         return None
-    columns = columns_in(subject)
+    columns, wanted = columns_in(subject), set(values)
     opaque = len(columns) == 1 and all(is_opaque(columns[0].text, value) for value in values[:20])
     for index, output in enumerate(_outputs_of(turn.frame, preview.columns)):
         if not (_holds(output, subject, move.attempt) or (opaque and _may_hold_id(output, values[0]))):
             continue
         cells = [plain(row[index]) for row in preview.rows if index < len(row)]
-        wanted = set(values)
         rows = tuple([number for number, cell in enumerate(cells, 1) if cell in wanted])
         # A preview holds only the first rows of what the person saw.
         complete = wanted.issubset(cells) or (len(rows) == len(cells) < (turn.statement.rows or 0))
@@ -141,59 +143,3 @@ def _is_ranking(frame: Frame, output: Output) -> bool:
     if frame.limit is not None or first.op == "desc":
         return True
     return render(first.args[0]) not in {render(output.node), *map(render, frame.grain or ())}
-
-
-def picks_by_set(move: Move) -> Verdict | None:
-    """An earlier query serves only to pick rows elsewhere."""
-    frame = move.attempt.frame
-    if frame is None or not move.attempt.analysis.nestings:
-        return None
-    inherited = move.parent.analysis.nestings if move.parent else ()
-    known = {inner for nesting in inherited for inner in nesting.frames}
-    for nesting in move.attempt.analysis.nestings:
-        for inner in nesting.frames if nesting.kind != "union" else ():
-            if inner in known or not (turn := find_wrapped(inner, move.history)):
-                continue
-            if any(find_wrapped(old, move.history) is turn for old in known):
-                continue
-            elsewhere = turn.subject.isdisjoint(move.attempt.subject)
-            position = _filter_with(inner, frame)
-            if (
-                _only_picks(inner, frame, elsewhere=elsewhere)
-                if nesting.kind == "join"
-                else _tests(inner, position, elsewhere)
-            ):
-                reason = f"an earlier query picks the rows of {'another' if elsewhere else 'its own'} table"
-                return Verdict("coreference", "set", reason, elsewhere, [turn], Reference(0, filter=position))
-    return None
-
-
-def _tests(inner: Frame, position: int | None, elsewhere: bool) -> bool:
-    """An average to compare with is no set of rows."""
-    return position is not None and (elsewhere or inner.grain != ())
-
-
-def _filter_with(inner: Frame, frame: Frame) -> int | None:
-    for position, condition in enumerate(frame.filters):
-        if any(node.frame and node.frame.outputs == inner.outputs for node in walk([condition])):
-            return position
-    return None
-
-
-def _only_picks(inner: Frame, frame: Frame, *, elsewhere: bool) -> bool:
-    """Whether a joined query narrows another table's rows, rather than being shown with labels or beside others."""
-    if not (inner.filters or inner.limit is not None or inner.distinct or inner.grain is not None):
-        return False
-    if elsewhere:
-        return True
-    lent = {render(output.node) for output in inner.outputs} - {
-        column for key in join_keys(frame) for column in key[1::2]
-    }
-    used = {render(node) for node in walk([output.node for output in frame.outputs]) if node.op != "copy"}
-    if any(output.node.op == "star" for output in inner.outputs):
-        return False
-    return lent.isdisjoint(used) or (
-        inner.limit is not None
-        and frame.grain not in (None, inner.grain)
-        and used.isdisjoint(map(render, inner.measures))
-    )

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from turnmine.sessionize.attempts import Attempt, Verdict
+from turnmine.sessionize.attempts import Attempt, Traits, Verdict
 
 # How far back a turn is compared. It keeps a session of any length linear; an exact repeat is found at any distance.
 TURNS_FOR_EACH_TABLE = 20
@@ -30,7 +30,7 @@ class History:
         self.questions: dict[Attempt, list[Attempt]] = {}  # clarification requests, by the statement that answers them
         self.typed: set[str] = set()  # the values in the turns' SQL
         self._by_table: dict[str, deque[Attempt]] = {}
-        self._by_traits: dict[frozenset[object], Attempt] = {}
+        self._by_traits: dict[Traits, Attempt] = {}
         self._joined_to: dict[Attempt, Attempt] = {}  # followed far enough, it leads to a thread's first turn
         self._latest: dict[Attempt, Attempt] = {}  # by a thread's first turn
 

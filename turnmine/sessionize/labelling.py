@@ -141,6 +141,7 @@ def _judged(attempt: Attempt, parent: Attempt | None, questions: list[Attempt], 
         verdict.tags.append("goes_back")
     if attempt.reads:
         verdict.tags.append("wraps")
+        verdict.sure &= bool(attempt.standalone and attempt.standalone.faithful)
     return Entry(attempt, verdict, parent, [*sources, *questions])
 
 

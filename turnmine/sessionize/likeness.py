@@ -4,15 +4,19 @@ import re
 
 from rapidfuzz.distance import OSA, Indel
 
-from turnmine.sessionize.attempts import Attempt
+from turnmine.sessionize.attempts import Attempt, Traits
 
 _MOST_MISSPELT = 30  # names left over on a side; past it, the texts differ by more than typos
 _DIGITS = re.compile(r"\d+")
 
 
-def frame_likeness(ours: frozenset[object], theirs: frozenset[object]) -> float:
+def frame_likeness(ours: Traits, theirs: Traits) -> float:
     shared = len(ours & theirs)
     return shared / (len(ours) + len(theirs) - shared)
+
+
+def shares_substance(ours: Traits, theirs: Traits) -> bool:
+    return any(kind in ("filter", "tests", "key", "measure", "column") for kind, _ in ours & theirs)
 
 
 def text_likeness(one: Attempt, other: Attempt) -> float:

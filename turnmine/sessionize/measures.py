@@ -17,11 +17,15 @@ def bare(node: Node) -> Node:
     while node.args:
         if node.op in _DRESSING:
             node = node.args[0]
-        elif node.op in _WITH_CONSTANTS and len(rest := [arg for arg in node.args if arg.op not in LITERALS]) == 1:
+        elif node.op in _WITH_CONSTANTS and len(rest := [arg for arg in node.args if not _is_constant(arg)]) == 1:
             node = rest[0]
         else:
             break
     return node
+
+
+def _is_constant(node: Node) -> bool:
+    return node.op in LITERALS or (node.op in ("mul", "neg", "cast") and all(map(_is_constant, node.args)))
 
 
 @lru_cache(maxsize=4096)

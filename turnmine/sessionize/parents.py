@@ -8,11 +8,10 @@ from rapidfuzz import fuzz
 from turnmine.core.frames import same_table
 from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.history import History
-from turnmine.sessionize.likeness import frame_likeness, is_misspelling, shared_names, text_likeness
+from turnmine.sessionize.likeness import frame_likeness, is_misspelling, shared_names, shares_substance, text_likeness
 from turnmine.sql.diff import diff_frames
 from turnmine.sql.subject import is_calendar
 
-FAINT_LIKENESS = 0.3  # below it, being closer is chance, and the latest turn is the better guess
 LOOSE_LINKS = 4  # how many turns back a statement with a wrong or missing table name is looked for
 
 _MISSING_TABLE = re.compile(r"(table|object|relation|view|dataset|schema|database)\b", re.IGNORECASE)
@@ -34,7 +33,10 @@ def find_parent(attempt: Attempt, history: History) -> Attempt | None:
     for turn in islice(reversed(history.recent), LOOSE_LINKS):
         if turn not in linked and turn not in history.repaired and _is_loosely_linked(attempt, turn):
             linked.append(turn)
-    linked += [turn for read in attempt.reads if (turn := history.turn_of(read)) and turn not in linked]
+    if read := [turn for earlier in attempt.reads if (turn := history.turn_of(earlier))]:
+        # It is built on what it reads, or on a later turn, and never on an older one.
+        since = max(turn.position for turn in read)
+        linked = [turn for turn in dict.fromkeys([*linked, *read]) if turn.position >= since]
     if len(linked) > 1:
         return _closest(attempt, sorted(linked, key=lambda turn: -turn.position))
     if not linked and not attempt.tables and history.recent and _is_fragment(attempt):
@@ -48,8 +50,8 @@ def _closest(attempt: Attempt, turns: list[Attempt]) -> Attempt:
     if parsed:
         traits = attempt.traits
         best = max(parsed, key=lambda turn: frame_likeness(traits, turn.traits))
-        if frame_likeness(traits, best.traits) < FAINT_LIKENESS:
-            best = parsed[0]
+        if best is not parsed[0] and not shares_substance(traits, best.traits):
+            best = parsed[0]  # it is closer only by being smaller
         # A typo changes a frame as much as a new idea does, so a failed turn gets a second chance by its text.
         turns = [
             turn for turn in turns if turn is best or not turn.frame or (turn.failed and turn.position > best.position)

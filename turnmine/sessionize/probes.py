@@ -49,15 +49,26 @@ def find_answer(probe: Attempt, later: Sequence[Attempt], history: History) -> t
     for attempt in later:
         if attempt.traits == probe.traits and probe.failed:
             return None
-        if attempt.frame is None or is_peek(attempt) or probed_columns(attempt) or find_twin(attempt, history):
+        if (
+            attempt.kind not in ("query", "unparsed")
+            or is_peek(attempt)
+            or probed_columns(attempt)
+            or find_twin(attempt, history)
+        ):
             continue
         if (parent := find_parent(attempt, history)) is None:
             continue
         latest = history.latest_beside(parent)
         if probe.tables.keys() <= parent.tables.keys() | latest.tables.keys():
-            is_new = _filters_on(attempt.frame, columns) - _filters_on(latest.frame, columns)
-            return (latest, attempt) if is_new else None
+            return (latest, attempt) if _filters_anew(attempt, latest, columns) else None
     return None
+
+
+def _filters_anew(attempt: Attempt, latest: Attempt, columns: set[str]) -> bool:
+    if attempt.frame:
+        return bool(_filters_on(attempt.frame, columns) - _filters_on(latest.frame, columns))
+    ours, theirs = attempt.sketch.conditions, latest.sketch.conditions
+    return not columns.isdisjoint(ours) and ours != theirs
 
 
 def _filters_on(frame: Frame | None, columns: set[str]) -> set[str]:

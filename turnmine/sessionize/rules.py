@@ -5,7 +5,7 @@ Clarification requests depend on what comes next, and are settled before these r
 
 from collections.abc import Callable
 
-from turnmine.sessionize import comparisons, coreference, corrections, reshaping, unparsed
+from turnmine.sessionize import comparisons, coreference, corrections, reshaping, unparsed, wrapping
 from turnmine.sessionize.attempts import Verdict
 from turnmine.sessionize.moves import Move
 
@@ -24,7 +24,7 @@ RULES: tuple[Rule, ...] = (
     corrections.repairs_null_test,
     corrections.repairs_join_key,
     coreference.picks_by_value,
-    coreference.picks_by_set,
+    wrapping.picks_by_set,
     comparisons.adds_side_by_side,
     comparisons.widens_and_groups,
     comparisons.adds_plan,

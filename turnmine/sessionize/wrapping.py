@@ -1,13 +1,61 @@
-"""Recognises an earlier turn inside a later query."""
+"""Coreference by set: an earlier turn, found inside a later query where it only picks rows."""
 
-from turnmine.core.frames import Frame, short_name
-from turnmine.sessionize.attempts import Attempt, traits_of
+from turnmine.core.frames import Frame, Node, join_keys, short_name, walk
+from turnmine.core.turns import Reference
+from turnmine.sessionize.attempts import Attempt, Verdict, traits_of
 from turnmine.sessionize.history import History
 from turnmine.sessionize.likeness import frame_likeness
+from turnmine.sessionize.moves import Move
 from turnmine.sql.render import render
+from turnmine.sql.scopes import Nesting
+from turnmine.sql.subject import is_dimension, is_own_key
 
 
-def find_wrapped(inner: Frame, history: History) -> Attempt | None:
+def picks_by_set(move: Move) -> Verdict | None:
+    frame, nestings = move.attempt.frame, move.attempt.analysis.nestings
+    inherited = move.parent.analysis.nestings if move.parent else ()
+    if frame is None or not nestings or nestings == inherited:
+        return None
+    known = {inner for nesting in inherited for inner in nesting.frames}
+    new = [(nesting, inner) for nesting in nestings for inner in nesting.frames if inner not in known]
+    for nesting, inner in new:
+        if nesting.kind == "union" or not (turn := _find_wrapped(inner, move.history)):
+            continue
+        elsewhere = turn.subject.isdisjoint(move.attempt.subject)
+        position = _filter_with(inner, frame)
+        if nesting.kind == "join":
+            picks = _narrows(inner) and (elsewhere or _picks_silently(nesting, inner, turn, frame))
+        else:  # an average to compare with is no set of rows
+            picks = position is not None and (elsewhere or inner.grain != ())
+        if picks and not any(_find_wrapped(old, move.history) is turn for old in known):
+            reason = f"an earlier query picks the rows of {'another' if elsewhere else 'its own'} table"
+            return Verdict("coreference", "set", reason, elsewhere, [turn], Reference(0, filter=position))
+    return None
+
+
+def _filter_with(inner: Frame, frame: Frame) -> int | None:
+    for position, condition in enumerate(frame.filters):
+        if any(node.frame and node.frame.outputs == inner.outputs for node in walk([condition])):
+            return position
+    return None
+
+
+def _narrows(frame: Frame) -> bool:
+    return bool(frame.filters) or frame.limit is not None or frame.distinct or frame.grain is not None
+
+
+def _picks_silently(nesting: Nesting, inner: Frame, turn: Attempt, frame: Frame) -> bool:
+    """Nothing of the joined query is shown, and the other tables are not there just to give it labels."""
+    if inner not in nesting.silent or turn.frame is None:
+        return False
+    others = [key[side : side + 2] for key in join_keys(frame) for side in (0, 2) if key[side] not in inner.tables]
+    if others:
+        return not all(is_dimension(table) or is_own_key(Node("column", name, (), table)) for table, name in others)
+    # Joined back to its own table, it must be the earlier turn that did the choosing.
+    return inner.limit == turn.frame.limit and len(inner.filters) == len(turn.frame.filters)
+
+
+def _find_wrapped(inner: Frame, history: History) -> Attempt | None:
     """The turn whose rows an inner query gives. It may show fewer columns of them, or narrow them further."""
     tables = {short_name(table) for table in inner.tables}
     turns = [turn for turn in history.reading(tables) if turn.frame and _gives_rows_of(inner, tables, turn, turn.frame)]

@@ -31,6 +31,8 @@ def with_semicolons(tokens: list[Token]) -> list[Token]:
         elif kind is TokenType.SEMICOLON:
             begun = None
         elif depth == 0 and kind in _STARTS and _may_start(tokens, index):
+            if kind is TokenType.DROP:
+                _drop_guard(separated)
             if begun and kind not in _CONTINUATIONS.get(begun, ()):
                 separated.append(Token(TokenType.SEMICOLON, ";", token.line, token.col, token.start, token.start))
             begun = kind
@@ -46,3 +48,10 @@ def _may_start(tokens: list[Token], index: int) -> bool:
     # Not WITH (NOLOCK), WITH TIES or WITH ROLLUP.
     following = [token.token_type for token in tokens[index + 1 : index + 3]]
     return following[1:] in ([TokenType.ALIAS], [TokenType.L_PAREN]) and following[0] is not TokenType.L_PAREN
+
+
+def _drop_guard(tokens: list[Token]) -> None:
+    """Take `IF OBJECT_ID('tempdb..#t') IS NOT NULL` off the end. It only spares the DROP that follows an error."""
+    words = [token.text.upper() for token in tokens[-10:]]
+    if words[-3:] == ["IS", "NOT", "NULL"] and "OBJECT_ID" in words[1:] and words[words.index("OBJECT_ID") - 1] == "IF":
+        del tokens[words.index("OBJECT_ID") - 1 - len(words) :]

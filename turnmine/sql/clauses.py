@@ -81,6 +81,7 @@ def _expand_star(item: exp.Expr, scope: Scope) -> None:
         if source.query is None:
             scope.add_output(Output("", Node("star", "", (), source.table), "column"))
             continue
+        source.used.add("*")
         for output in source.query.outputs:
             if output.name not in dropped and output.name not in scope.named:
                 node = output.node if output.node.op == "star" else scope.take(source, output)

@@ -20,7 +20,9 @@ def diff_frames(parent: Frame | None, frame: Frame) -> FrameDiff:
     removed = [item for item in earlier if item not in after]
     added = [item for item in items if item not in before]
     if removed and added:
-        removed, added = _unmatched(removed, added)
+        # The same request put to another table changes that table, and not every column.
+        moved = {*parent.subject, *frame.subject} if set(parent.subject).isdisjoint(frame.tables) else set()
+        removed, added = _unmatched(removed, added, moved.difference(set(parent.tables).intersection(frame.tables)))
     if len(frame.sort) > 1 and _is_reordered(frame.sort, parent.sort):
         removed += [item for item in earlier if item.clause == "sort"]
         added += [item for item in items if item.clause == "sort"]
@@ -48,14 +50,14 @@ def _is_reordered(sort: Sequence[Node], earlier: Sequence[Node]) -> bool:
     return ours != theirs and sorted(ours) == sorted(theirs)
 
 
-def _unmatched(removed: list[Item], added: list[Item]) -> tuple[list[Item], list[Item]]:
+def _unmatched(removed: list[Item], added: list[Item], moved: set[str]) -> tuple[list[Item], list[Item]]:
     """Leave out the pairs that differ only in the order of their terms, or in how fully they name tables."""
     waiting: dict[tuple[Clause, str], list[Item]] = {}
     for item in removed:
         waiting.setdefault(_key(item), []).append(item)
     matched, new = set(), []
     for item in added:
-        if twins := [old for old in waiting.get(_key(item), ()) if _same_tables(old.node, item.node)]:
+        if twins := [old for old in waiting.get(_key(item), ()) if _same_tables(old.node, item.node, moved)]:
             matched.update(twins)
         else:
             new.append(item)
@@ -66,15 +68,11 @@ def _key(item: Item) -> tuple[Clause, str]:
     return item.clause, short_name(item.node.text) if item.clause == "table" else render(item.node)
 
 
-def same_meaning(one: Node, other: Node) -> bool:
-    return one == other or (render(one) == render(other) and _same_tables(one, other))
-
-
-def _same_tables(one: Node, other: Node) -> bool:
+def _same_tables(one: Node, other: Node, moved: set[str]) -> bool:
     """`c.name` and `p.name` differ, but a bare `name` may be either."""
     if one.op == "table":
         return same_table(one.text, other.text)
-    ours, theirs = _tables_by_column(one), _tables_by_column(other)
+    ours, theirs = _tables_by_column(one, moved), _tables_by_column(other, moved)
     shared = ours.keys() & theirs.keys()
     return all(_may_be_among(ours[name], theirs[name]) and _may_be_among(theirs[name], ours[name]) for name in shared)
 
@@ -83,11 +81,11 @@ def _may_be_among(tables: set[str], others: set[str]) -> bool:
     return "" in others or all(not table or any(same_table(table, other) for other in others) for table in tables)
 
 
-def _tables_by_column(node: Node) -> dict[str, set[str]]:
+def _tables_by_column(node: Node, moved: set[str]) -> dict[str, set[str]]:
     tables: dict[str, set[str]] = {}
     for part in walk([node], subqueries=True):
         if part.op in ("column", "star"):
-            tables.setdefault(part.text, set()).add(part.table)
+            tables.setdefault(part.text, set()).add("" if part.table in moved else part.table)
     return tables
 
 

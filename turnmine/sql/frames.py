@@ -46,9 +46,7 @@ def _read_query(tree: exp.Expr, scope: Scope, own_name: str = "") -> Scope:
             name = cte.alias.lower()
             scope.ctes[name] = _renamed(_read_query(cte.this, _inside(scope), name), cte)
     if type(tree) is exp.Select:
-        _read_from(tree, scope)
-        read_clauses(tree, scope)
-        pool_sources(scope)
+        _read_select(tree, scope)
     elif isinstance(tree, exp.SetOperation):
         _read_set_operation(tree, scope, own_name)
     else:  # a query in parentheses, VALUES, or DuckDB's PIVOT statement
@@ -101,14 +99,19 @@ def _read_subquery(tree: exp.Expr, outer: Scope) -> Node:
     return Node("query", frame=frame)
 
 
-def _read_from(select: exp.Select, scope: Scope) -> None:
+def _read_select(select: exp.Select, scope: Scope) -> None:
     if start := select.args.get("from_"):
         _add_source(start.this, scope)
     _read_joins(select, scope)
     for lateral in select.args.get("laterals") or ():
         _add_source(lateral, scope)
-    if len(scope.sources) > 1 and (frames := [_freeze(source.query) for source in scope.sources if source.query]):
-        scope.reading.nestings.append(Nesting("join", tuple(frames)))
+    joined = [(source, source.query, len(source.used)) for source in scope.sources if source.query]
+    read_clauses(select, scope)
+    if joined and len(scope.sources) > 1:
+        frames = [(_freeze(query), len(source.used) == keys) for source, query, keys in joined if query.tables]
+        silent = tuple([frame for frame, is_silent in frames if is_silent])
+        scope.reading.nestings.append(Nesting("join", tuple([frame for frame, _ in frames]), silent))
+    pool_sources(scope)
 
 
 def _read_joins(tree: exp.Expr, scope: Scope) -> None:

@@ -6,7 +6,7 @@
 Each temp table or earlier result becomes one CTE however often it is read, so a chain of them cannot multiply.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
@@ -16,6 +16,8 @@ from turnmine.sql.frames import table_name
 from turnmine.sql.parse import parse
 from turnmine.sql.standalone import Definition, write_standalone
 from turnmine.sql.variables import Variables, is_assignment
+
+GUESSED_AMONG = 8  # statements
 
 _TEMPORARY = (exp.TemporaryProperty, exp.VolatileProperty)
 _TEMPORARY_NAMES = ("#", "_session.", "pg_temp.")
@@ -46,7 +48,7 @@ class Definitions:
     def run(self, sql: str, dialect: str, analysis: Analysis, *, succeeded: bool) -> Standalone | None:
         """Follow the statement just noted, and give its last query if it has one. Raises `TooComplexError`."""
         if analysis.kind == "query" and not self._is_needed_by(analysis):
-            self._results[-1] = Definition(len(self._results) - 1, sql=sql)
+            self._results[-1] = Definition(len(self._results) - 1, sql=sql, dialect=dialect)
             return Standalone(sql)
         trees = parse(sql, dialect).trees
         takes_effect = succeeded or len(trees) > 1  # a batch may fail after its first statements have run
@@ -96,7 +98,8 @@ class Definitions:
                     del self._tables[short_name(name)]
             elif self._find_table(name) or _is_temporary(statement, table):
                 # Its rows now come from statements that cannot be inlined.
-                self._store(table, Definition(len(self._results) - 1, faithful=False))
+                known = self._find_table(name) or Definition(len(self._results) - 1, table=name)
+                self._tables[short_name(name)] = replace(known, faithful=False)
 
     def _store(self, target: exp.Expr, definition: Definition) -> None:
         definition.table = table_name(target.this if isinstance(target, exp.Schema) else target).lower()
@@ -108,7 +111,7 @@ class Definitions:
         own_ctes = {cte.alias.lower() for cte in query.find_all(exp.CTE)}
         for source in list(query.find_all(exp.Table, exp.TableFromRows)):
             if isinstance(source.this, exp.Anonymous) and source.this.name.lower() == "result_scan":
-                needed = self._result_named_by(source.this)
+                needed = self._result_named_by(source.this) or self._likeliest_result(query)
             elif isinstance(source, exp.Table) and (name := table_name(source).lower()) not in own_ctes:
                 needed = self._find_table(name)
                 if needed is None and not name.startswith(_TEMPORARY_NAMES):
@@ -122,6 +125,13 @@ class Definitions:
         query_id = scan.expressions[0] if scan.expressions else exp.Null()
         position = self._positions.get(query_id.name.lower()) if query_id.is_string else self._position_of(query_id)
         return self._results[position] if position is not None and 0 <= position < len(self._results) - 1 else None
+
+    def _likeliest_result(self, query: exp.Expr) -> Definition | None:
+        """Where the log lacks the id: the latest result with a column that is asked for. It serves labels, never gold."""
+        wanted = {column.name.lower() for column in query.find_all(exp.Column)}
+        recent = [result for result in reversed(self._results[-GUESSED_AMONG:]) if result.tree or result.sql]
+        best = max(recent, key=lambda result: len(wanted & result.shown), default=None)
+        return best and replace(best, faithful=False)
 
     def _position_of(self, query_id: exp.Expr) -> int | None:
         """LAST_QUERY_ID(-2) counts back from this statement, and LAST_QUERY_ID(2) on from the first."""

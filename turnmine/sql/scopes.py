@@ -30,6 +30,7 @@ class Nesting(Struct, frozen=True, gc=False):
 
     kind: Literal["union", "join", "subquery"]
     frames: tuple[Frame, ...]
+    silent: tuple[Frame, ...] = ()  # joined ones of which nothing is used but what they are joined on
 
 
 class Reading:
@@ -60,6 +61,7 @@ class Source(Struct):
     query: "Scope | None" = None
     copy: int = 0  # from 2, if an earlier item reads the same table
     shows_measure: bool = False
+    used: set[str] = set()  # the names taken from an inner query
 
     def mark(self, node: Node) -> Node:
         return as_copy(node, self.copy) if self.copy else node
@@ -138,11 +140,13 @@ class Scope:
         elif output := source.query.named.get(name):
             return self.take(source, output)
         else:
+            source.used.add(name)
             stars = source.query.stars
             node = Node("column", name, (), stars[0].table if len(stars) == 1 else "")
         return source.mark(node) if source.copy else node
 
     def take(self, source: Source, output: Output) -> Node:
+        source.used.add(output.name)
         if output.role == "measure":
             source.shows_measure = True
         return source.mark(self.use(output))

@@ -71,6 +71,10 @@ class Sketch:
         return frozenset([name for item in self._items if not _calls(item) for name in _columns(item)])
 
     @property
+    def conditions(self) -> list[str]:
+        return [word for word, clause in zip(self.words, self._clauses, strict=True) if clause in ("where", "having")]
+
+    @property
     def conditional_aggregates(self) -> int:
         pairs = [(item[at], item[at + 2 : at + 4]) for item in self._items for at in _calls(item)]
         counted = sum(name.endswith("if") or not _CONDITIONS.isdisjoint(inside) for name, inside in pairs)

@@ -20,10 +20,19 @@ class Definition:
     position: int  # of its statement in the session
     tree: exp.Expr | None = None
     sql: str = ""  # in place of the tree, for a plain query: most are never read again
+    dialect: str = ""  # of `sql`
     faithful: bool = True  # false if its rows cannot be had again from its query
     table: str = "earlier_result"
     columns: list[str] = field(default_factory=list)
     needs: list["Definition"] = field(default_factory=list)
+
+    def copy_tree(self) -> exp.Expr:
+        return self.tree.copy() if self.tree else parse(self.sql, self.dialect).trees[0]
+
+    @property
+    def shown(self) -> set[str]:
+        tree = self.tree or self.copy_tree()
+        return {name.lower() for name in tree.named_selects} if isinstance(tree, exp.Query) else set()
 
     def read(self, source: exp.Expr, needed: "Definition | None") -> None:
         """Note that one of the tree's sources is an earlier result, which is None if the log does not hold it."""
@@ -34,7 +43,7 @@ class Definition:
 
 
 def write_standalone(definition: Definition, dialect: str) -> str:
-    trees = {each: _tree_of(each, dialect) for each in _innermost_first(definition)}
+    trees = {each: each.copy_tree() for each in _innermost_first(definition)}
     names = _name_ctes(trees)
     for each, tree in trees.items():
         _point_at_ctes(tree, [names.get(needed) for needed in each.needs])
@@ -66,10 +75,6 @@ def _innermost_first(definition: Definition) -> list[Definition]:
 
     visit(definition)
     return list(ordered)
-
-
-def _tree_of(definition: Definition, dialect: str) -> exp.Expr:
-    return definition.tree.copy() if definition.tree else parse(definition.sql, dialect).trees[0]
 
 
 def _columns(definition: Definition) -> list[exp.Identifier]:

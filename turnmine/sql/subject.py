@@ -20,7 +20,7 @@ def find_subject(scope: Scope) -> tuple[str, ...]:
     if any(step.op in ("union", "intersect", "except") for step in scope.steps) and not scope.joins:
         return tuple(scope.tables)
     looked_up = _looked_up(scope)
-    return (min(scope.tables, key=lambda table: (is_calendar(table), _is_dimension(table), table in looked_up)),)
+    return (min(scope.tables, key=lambda table: (is_calendar(table), is_dimension(table), table in looked_up)),)
 
 
 def _looked_up(scope: Scope) -> set[str]:
@@ -59,5 +59,5 @@ def is_calendar(table: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_dimension(table: str) -> bool:
+def is_dimension(table: str) -> bool:
     return bool(_DIMENSION.match(short_name(table)))
