@@ -2,8 +2,9 @@
 
     text_privacy.py names FILE      FILE is presidio-research's synth_dataset_v2.json
     text_privacy.py questions FILE  FILE is JSON Lines with `utterance` and `sql`
+    text_privacy.py marked FILE     FILE has a text on each line, with «names» marked, as messy_names.txt has
 
-Both measure the text rules alone. In a run, the values replaced in the SQL and the roster remove more.
+All measure the text rules alone. In a run, the values replaced in the SQL and the roster remove more.
 """
 
 import json
@@ -70,12 +71,25 @@ def measure_questions(run: Run, path: Path) -> None:
     print(f"{len(texts)} questions: {1 - lost / words:.3f} of harmless words kept, {intact / len(texts):.3f} lose none")
 
 
+def measure_marked(run: Run, path: Path) -> None:
+    lines = [line for line in path.read_text(encoding="utf-8").splitlines() if not line.startswith("# ")]
+    texts = [re.sub("[«»]", "", line) for line in lines]
+    outcomes: dict[bool, list[bool]] = {True: [], False: []}
+    for line, text, places in zip(lines, texts, removed_places(run, texts, [()] * len(texts)), strict=True):
+        names = WORD.findall(" ".join(re.findall("«(.*?)»", line)))
+        for word in WORD.finditer(text):
+            outcomes[word[0] in names].append(places.issuperset(range(*word.span())))
+    for is_name, removed in outcomes.items():
+        print(f"{sum(removed)} of {len(removed)} {'name' if is_name else 'other'} words removed")
+
+
 def main(measure: str, path: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace.create(Path(folder))
         workspace.settings_file.write_text("workers = 1")
         workspace.remember("default", Supplier())
-        {"names": measure_names, "questions": measure_questions}[measure](Run.start(workspace, "default"), Path(path))
+        measures = {"names": measure_names, "questions": measure_questions, "marked": measure_marked}
+        measures[measure](Run.start(workspace, "default"), Path(path))
     print(f"{time.process_time():.0f} s of CPU")
 
 

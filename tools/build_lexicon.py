@@ -23,7 +23,7 @@ from turnmine.deid.words import LEXICON, fold, words_of
 # SCOWL's sizes, from 10 (the commonest words) to 95.
 SMALLEST_SIZE, COMMON_SIZE, RARE_SIZE, LARGEST_SIZE = 10, 20, 50, 60
 # Ranks in the census.
-USUAL_GIVEN, USUAL_SURNAME, LAST_SURNAME = 1000, 5000, 30_000
+USUAL_GIVEN, TOP_SURNAME, USUAL_SURNAME, LAST_SURNAME = 1000, 1500, 5000, 30_000
 LONGEST_ABBREVIATION = 5  # among the rarest surnames, the short ones are more often met as abbreviations
 # A place in the model's vocabulary, which is in order of frequency.
 FREQUENT, UNSEEN = 9000, 50_000
@@ -118,7 +118,11 @@ def main(folder: Path) -> None:
         "names": (personal | {name for name in surnames if len(name) > LONGEST_ABBREVIATION}) - ordinary,
         "given": usual_given | (given.keys() & (mostly_capital | seldom)) | (mostly_capital & seldom & personal),
         "surnames": usual - usual_given,
-        "unusual_surnames": {word for word in personal & ordinary if sizes[word] > SMALLEST_SIZE} - usual,
+        "second_names": {
+            word
+            for word in personal & ordinary
+            if sizes[word] > SMALLEST_SIZE or surnames.get(word, LAST_SURNAME) < TOP_SURNAME
+        },
         "public": public - {""},
         "codes": public_codes(),
     }

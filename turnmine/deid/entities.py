@@ -20,7 +20,6 @@ class Tag(NamedTuple):
     start: int
     end: int
     label: str  # PER, ORG, LOC or MISC
-    score: float
 
 
 class Finding(Struct, frozen=True, order=True, array_like=True):

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from turnmine.deid.entities import LOCATION, ORGANIZATION, PERSON, Finding, Tag, TextKind
+from turnmine.deid.pseudonyms import is_pseudonym
 from turnmine.deid.tokens import (
     in_public_phrases,
     is_acronym,
@@ -33,7 +34,6 @@ from turnmine.deid.words import (
 )
 
 KINDS = {"PER": PERSON, "ORG": ORGANIZATION, "LOC": LOCATION}
-SURE_OF_ORDINARY_WORD = 0.9
 SHORTEST_NAME_IN_IDENTIFIER = 4
 
 _BEFORE_NOUN = re.compile(r"the|an?|my|your|our|their|its|his|her|each|every|per|any|no|i|we|you|they|it|this")
@@ -69,7 +69,8 @@ def _recased(text: str, tokens: Sequence[Word]) -> str:
         is_name = _could_be_name(text, token, previous, previous_is_name)
         if is_name and (shouted or not is_acronym(token)) and (token.text.islower() or token.text.isupper()):
             letters[token.start : token.end] = _in_place(token.text, token.text.capitalize())
-        previous, previous_is_name = token.folded, is_name and text[token.end : token.end + 1] in " .-"
+        previous = token.folded
+        previous_is_name = is_name and text[token.end : token.end + 1] in " .-" and not is_pseudonym(previous)
     return "".join(letters)
 
 
@@ -79,7 +80,7 @@ def _could_be_name(text: str, token: Word, previous: str, previous_is_name: bool
     if _BEFORE_NOUN.fullmatch(previous) or _BEFORE_NAME.fullmatch(token.folded):
         return False
     if previous_is_name or _BEFORE_NAME.fullmatch(previous) or _AFTER_NAME.match(text, token.end):
-        return may_follow_name(token.text)
+        return may_follow_name(token.text) or (is_given_name(token.text) and may_be_name(token.text))
     is_likely = is_given_name(token.text) or _BEFORE_SUBJECT.fullmatch(previous)
     return bool(is_likely and may_be_name(token.text)) or is_rare(token.text)
 
@@ -95,8 +96,10 @@ def _identifier_readings(name: str) -> list[str]:
     doubtful |= {word for word in words if is_given_name(word.text) and not is_jargon(word.text)}
     letters = list(name.replace("_", " "))
     for word in words:
-        cased = word.text.capitalize() if word in doubtful or may_be_name(word.text) else word.text.lower()
-        letters[word.start : word.end] = _in_place(word.text, cased if " " not in name else word.text)
+        if word in doubtful or may_be_name(word.text):
+            letters[word.start : word.end] = _in_place(word.text, word.text.capitalize())
+        elif " " not in name:  # capitals in NET_AMOUNT or NetAmount say nothing, but those in a heading do
+            letters[word.start : word.end] = _in_place(word.text, word.text.lower())
     phrase = " " in name and any(_has_telling_capital(name, word) for word in words)
     return ["".join(letters)] if doubtful or phrase else []
 
@@ -116,7 +119,7 @@ def believed(text: str, kind: TextKind, tags: Iterable[Tag]) -> Iterator[Finding
         if not name:
             continue
         found = PERSON if any(tagged[token].label == "PER" for token in name) else KINDS[tagged[name[0]].label]
-        if _is_credible(text, name, found, max(tagged[token].score for token in name)):
+        if _is_credible(text, name, found):
             yield Finding(name[0].start, name[-1].end, found)
 
 
@@ -136,16 +139,13 @@ def _trimmed(name: list[Word]) -> list[Word]:
     return name[inner[0] : inner[-1] + 1] if inner else []
 
 
-def _is_credible(text: str, name: Sequence[Word], kind: str, score: float) -> bool:
+def _is_credible(text: str, name: Sequence[Word], kind: str) -> bool:
     telling = [token for token in name if not names_nobody(token.text)]
     if any(is_suspect(token) for token in telling):
         return True
-    if score < SURE_OF_ORDINARY_WORD:
-        return False
     if kind == PERSON:
-        return any(is_given_name(token.text) for token in name) or any(
-            may_be_name(token.text) or not is_common(token.text) or len(name) > 1 for token in telling
-        )
+        is_lone_word = len(name) == 1 and _is_plain(name[0])  # the "Show" that opens a question
+        return any(is_given_name(token.text) for token in name) or (bool(telling) and not is_lone_word)
     if kind == LOCATION:
         return any(not is_ordinary(token.text) or is_given_name(token.text) for token in telling)
     return any(not (starts_sentence(text, token) and len(telling) == 1 and _is_plain(token)) for token in telling)

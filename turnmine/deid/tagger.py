@@ -66,7 +66,7 @@ class Tagger:
         for token in np.flatnonzero(chances.sum(axis=-1) > SURE_ENOUGH).tolist():
             word = words[token]  # its first token speaks for it
             if word is not None and word != words[token - 1] and (span := window.word_to_chars(word)):
-                yield Tag(*span, self.labels[chances[token].argmax()], float(chances[token].sum()))
+                yield Tag(*span, self.labels[chances[token].argmax()])
 
 
 @cache

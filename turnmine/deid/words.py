@@ -43,7 +43,7 @@ class _Lexicon(msgspec.Struct):
     names: frozenset[str]  # personal names that are no ordinary word
     given: frozenset[str]  # usual given names, ordinary words among them
     surnames: frozenset[str]  # usual surnames, likewise
-    unusual_surnames: frozenset[str]  # ordinary words that are somebody's surname, but seldom
+    second_names: frozenset[str]  # ordinary words that are likely to be a name if they follow one
     public: frozenset[str]  # countries, states, large cities, peoples, languages, months and days
     codes: frozenset[str]  # of countries, states and currencies, in capitals
 
@@ -131,8 +131,8 @@ def may_be_name(word: str) -> bool:
 
 
 def may_follow_name(word: str) -> bool:
-    """After a given name, even an unusual surname is likely: 'Ada Quill'."""
-    return may_be_name(word) or (fold(word) in _lexicon().unusual_surnames and not is_jargon(word))
+    """After a given name, even an unusual surname is likely, as in 'ada quill'. An everyday verb is not: 'ada sell'."""
+    return is_personal_name(word) or (fold(word) in _lexicon().second_names and not is_jargon(word))
 
 
 @lru_cache(maxsize=100_000)

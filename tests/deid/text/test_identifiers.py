@@ -23,6 +23,7 @@ ROSTER = roster_of(["zed.vorquin@corp.example"], ["Quiet River"])
         ("table", "/home/ada.moss@corp.example/churn", "ada moss example"),
         ("column", "approved_by_vorquin", "vorquin"),
         ("alias", "Sold by Rose Baker", "rose baker"),
+        ("alias", "total for zorvanta", "zorvanta"),
         ("alias", "tobiah_total", "tobiah"),
         ("schema", "dbt_prod", ""),
         ("schema", "san_francisco_transit", ""),
