@@ -29,6 +29,11 @@ class Run:
             raise UserError(f"The workspace has no supplier named {name}. Its suppliers: {known}.")
         return cls(run_id or str(uuid.uuid4()), workspace, settings, name, supplier_key(workspace, name))
 
+    @classmethod
+    def without_key(cls, workspace: Workspace, name: str) -> "Run":
+        """For reading what is stored, as an auditor who does not hold the key may."""
+        return cls("", workspace, workspace.settings(), name, b"")
+
     @property
     def supplier(self) -> Supplier:
         return self.settings.suppliers[self.name]

@@ -7,9 +7,11 @@ import dagster as dg
 
 from turnmine.assets.live import days_to_pull
 from turnmine.assets.resources import Mine
+from turnmine.assets.stages import asset_key
 from turnmine.core.errors import StageError, UserError, private_failures
 from turnmine.core.executor import collect_garbage_rarely
 from turnmine.core.run import Run
+from turnmine.core.settings import Supplier
 from turnmine.core.sources import Source
 from turnmine.core.workspace import Workspace
 from turnmine.pipelines.instance import dagster_home
@@ -24,10 +26,7 @@ Tags = Callable[[dg.DagsterInstance], dict[str, str]]
 def mine(workspace: Workspace, name: str, files: Sequence[Source] = ()) -> None:
     """Mine the given files or, with none, the supplier's configured sources."""
     supplier = Run.start(workspace, name).supplier
-    definitions = dg.Definitions.merge(
-        base_definitions(Mine(workspace, files)), supplier_definitions(workspace, name, supplier)
-    )
-    collect_garbage_rarely()
+    definitions = _definitions(Mine(workspace, files), name, supplier)
     if (account := supplier.snowflake) and not files:
         job = definitions.resolve_job_def(pulling_job(name))
         execute(workspace, job, lambda instance: days_to_pull(instance, name, account))
@@ -35,8 +34,21 @@ def mine(workspace: Workspace, name: str, files: Sequence[Source] = ()) -> None:
         execute(workspace, definitions.resolve_job_def(mining_job(name)))
 
 
+def mine_stored(workspace: Workspace, name: str) -> None:
+    """Rework what is stored, reading no source."""
+    definitions = _definitions(Mine(workspace), name, Run.start(workspace, name).supplier)
+    stages = dg.AssetSelection.assets(asset_key(name, "statements")).downstream()
+    job = dg.define_asset_job(f"re{mining_job(name)}", stages)
+    execute(workspace, dg.Definitions.merge(definitions, dg.Definitions(jobs=[job])).resolve_job_def(job.name))
+
+
+def _definitions(resource: Mine, name: str, supplier: Supplier) -> dg.Definitions:
+    return dg.Definitions.merge(base_definitions(resource), supplier_definitions(resource.workspace, name, supplier))
+
+
 def execute(workspace: Workspace, job: dg.JobDefinition, tags: Tags = lambda _: {}) -> None:
     """Raises the error of the first step that failed, and prints what the checks warn of."""
+    collect_garbage_rarely()
     with (
         workspace.locked(),
         private_failures(workspace.failure_report("dagster")),

@@ -3,8 +3,8 @@
 import os
 import signal
 import socket
-import subprocess
 import sys
+from typing import NoReturn
 
 from turnmine.core.errors import UserError
 from turnmine.core.workspace import Workspace
@@ -13,27 +13,20 @@ from turnmine.pipelines.instance import dagster_home
 HOST = "127.0.0.1"
 
 
-def serve(workspace: Workspace, port: int) -> None:
-    """Returns when it is interrupted, once all of Dagster's processes have ended."""
+def serve(workspace: Workspace, port: int) -> NoReturn:
+    """This process becomes Dagster's, so that a service manager's signals reach it."""
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:
-        raise UserError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Pass another --port.") from None
+        raise UserError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Pass --port.") from None
     home = dagster_home(workspace)
     environment = {"DAGSTER_HOME": str(home), "TURNMINE_WORKSPACE": str(workspace.root), "PYTHONWARNINGS": "ignore"}
-    # `dagster dev` can ignore SIGTERM, but always heeds a word on this pipe.
-    heard, told = os.pipe()
     command = [
         *(sys.executable, "-m", "dagster", "dev", "--module-name", "turnmine.pipelines.definitions"),
-        *("--host", HOST, "--port", str(port), "--log-level", "warning", "--shutdown-pipe", str(heard)),
+        *("--host", HOST, "--port", str(port), "--log-level", "warning"),
     ]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    print(f"Dagster is starting at http://{HOST}:{port}. Press Ctrl-C to stop it.", file=sys.stderr)
-    with subprocess.Popen(command, cwd=home, env=os.environ | environment, pass_fds=[heard]) as dagster:
-        try:
-            dagster.wait()
-        except KeyboardInterrupt:
-            os.write(told, b"SHUTDOWN\n")
-            dagster.wait()
-        else:
-            raise UserError("Dagster stopped by itself. Its messages above say why.")
+    # Dagster treats SIGTERM as it finds SIGINT treated, and a shell starts background jobs with that one ignored.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    print(f"Dagster is starting at http://{HOST}:{port}. Press Ctrl-C to stop it.", file=sys.stderr, flush=True)
+    os.chdir(home)
+    os.execve(sys.executable, command, os.environ | environment)

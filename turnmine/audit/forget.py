@@ -1,0 +1,50 @@
+"""Erases a person or a value from all that a workspace stores for a supplier."""
+
+import shutil
+from dataclasses import dataclass
+
+import polars as pl
+
+from turnmine.candidates import events
+from turnmine.candidates.assemble import turn_id
+from turnmine.core.run import Run
+from turnmine.core.sessions import PREVIEWS
+from turnmine.deid.findings import forget_findings
+from turnmine.deid.words import is_ordinary, is_personal_name
+from turnmine.ingest import forgetting
+from turnmine.ingest.tombstones import Tombstones
+from turnmine.warehouse.replay import erase_previews
+
+
+@dataclass(frozen=True)
+class Erased:
+    statements: int
+    previews: int
+    turn_ids: frozenset[str]  # of both; a release that holds one of them must be recalled
+
+
+def erase_stored(run: Run, person: str | None, value: str | None) -> Erased:
+    """Erase from the raw rows and the caches. The derived tables lose their copies when they are next refreshed."""
+    records = forgetting.forget(run, person, value or (person if person and _names_nobody_else(person) else None))
+    previews = PREVIEWS.scan(run).select("record_id", "preview").drop_nulls().collect()
+    showing = previews.filter(Tombstones.load(run).mentioned_in(previews["preview"]))
+    showing = showing.filter(~pl.col("record_id").is_in(records))
+    erase_previews(run, forgetting.forgotten_in(run))
+    forget_findings(run)
+    shutil.rmtree(run.workspace.failure_report("any").parent, ignore_errors=True)
+    turn_ids = frozenset(turn_id(run.key, record) for record in [*records, *showing["record_id"]])
+    return Erased(len(records), showing.height, turn_ids)
+
+
+def erase_reviews(run: Run, erased: Erased) -> int:
+    """Call it after publishing again, or the review app would index the old sessions anew."""
+    return events.erase(run.workspace, erased.turn_ids, forgetting.forgotten_in(run))
+
+
+def _names_nobody_else(login: str) -> bool:
+    """A login such as `jsmith` is hidden in other people's queries only while it is on the roster of users.
+
+    So the rows that mention it go with it. A word or a common name is not theirs alone, and is judged as any other.
+    """
+    word = login.strip().lower()
+    return not (word.isdecimal() or is_ordinary(word) or is_personal_name(word))

@@ -1,0 +1,132 @@
+"""Follows a published turn or session back to the log."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+import msgspec
+import polars as pl
+from msgspec import Struct
+
+from turnmine.candidates.events import Drop, Merge, Split, events_of, in_force
+from turnmine.candidates.ledger import OUTCOMES
+from turnmine.candidates.published import Publication, publication, published_suppliers, read_part
+from turnmine.candidates.reviewed import read_candidates
+from turnmine.core.errors import UserError
+from turnmine.core.run import Run
+from turnmine.core.statements import STATEMENTS
+from turnmine.core.workspace import Workspace
+from turnmine.deid.outcomes import Decision
+from turnmine.ingest.logs import ingested_by
+
+
+class RawRecord(Struct):
+    person: str
+    started_at: datetime
+    sql: str | None
+    utterance: str | None
+    error: str | None
+
+
+class Review(Struct):
+    reviewer: str
+    at: datetime
+    action: str
+    in_force: bool
+
+
+class TurnTrace(Struct, kw_only=True, omit_defaults=True):
+    turn_id: str
+    session_id: str | None  # as mined; a reviewer may have split or merged it since
+    turn: int
+    turn_type: str | None
+    outcome: str
+    reason: str | None
+    sql: str | None  # as published
+    supplier: str
+    file: str
+    position: int
+    query_id: str
+    format: str | None
+    ingested_by_run: str | None
+    published_by_run: str
+    code_version: str
+    settings_hash: str
+    policy: str
+    decisions: list[dict[str, str]]
+    reviews: list[Review]
+    releases: list[str] = []
+    raw: RawRecord | None = None
+
+
+def trace(workspace: Workspace, identity: str, *, show_raw: bool = False) -> list[TurnTrace]:
+    """One entry for each turn. Raw values are given only on request, and only to a holder of the key."""
+    if not identity.startswith(("t-", "s-")):
+        raise UserError("Give the id of a turn or a session, such as t-8be41f7703ac5d10. `turnmine ledger` lists them.")
+    for supplier in published_suppliers(workspace):
+        run = Run.start(workspace, supplier) if show_raw else Run.without_key(workspace, supplier)
+        current = publication(workspace, supplier)
+        if turn_ids := _turns_meant(run, current, identity):
+            return _trace_turns(run, current, turn_ids, show_raw)
+    raise UserError(
+        f"No turn or session has the id {identity}. It may be synthetic, forgotten, or another workspace's."
+    )
+
+
+def _turns_meant(run: Run, current: Publication, identity: str) -> list[str]:
+    outcomes = OUTCOMES.scan(run, current.outcomes.values()).select("turn_id", "session_id").drop_nulls("turn_id")
+    # A session has the digits of its first turn.
+    first = outcomes.filter(turn_id="t" + identity[1:]).collect()
+    if identity.startswith("t-") or first["session_id"].drop_nulls().is_empty():
+        return first["turn_id"].to_list()
+    mined: list[str] = outcomes.filter(session_id=first["session_id"].item()).collect()["turn_id"].to_list()
+    if any(isinstance(event.action, Split | Merge | Drop) for event in events_of(run.workspace, mined)):
+        for candidate in read_candidates(run.workspace, run.name):
+            if candidate.session_id == identity:
+                return [turn.turn_id for turn in candidate.turns]
+    return mined
+
+
+def _trace_turns(run: Run, current: Publication, turn_ids: list[str], show_raw: bool) -> list[TurnTrace]:
+    days = {str(OUTCOMES.path(run, part.stamp)): day for day, part in current.outcomes.items()}
+    stored = pl.scan_parquet(list(days), glob=False, hive_partitioning=False, include_file_paths="path")
+    outcomes = stored.filter(pl.col("turn_id").is_in(turn_ids)).collect()
+    first_day = min(days[path] for path in outcomes["path"])
+    statements = STATEMENTS.scan(run, (part for day, part in current.statements.items() if day >= first_day))
+    wanted = statements.filter(pl.col("record_id").is_in(outcomes["record_id"].to_list()))
+    records = {row["record_id"]: row for row in wanted.head(outcomes.height).collect().iter_rows(named=True)}
+    traces = [
+        _trace_turn(run, current, days[outcome["path"]], outcome, records[outcome["record_id"]], show_raw)
+        for outcome in outcomes.iter_rows(named=True)
+    ]
+    return sorted(traces, key=lambda one: turn_ids.index(one.turn_id))
+
+
+def _trace_turn(
+    run: Run, current: Publication, day: str, outcome: dict[str, Any], record: dict[str, Any], show_raw: bool
+) -> TurnTrace:
+    reading = ingested_by(run, record["file"], record["started_at"])
+    turns = (turn for session in read_part(run.workspace, run.name, current.parts[day].stamp) for turn in session.turns)
+    decisions = msgspec.msgpack.decode(outcome["decisions"], type=list[Decision]) if outcome["decisions"] else []
+    events = events_of(run.workspace, [outcome["turn_id"]])
+    standing = {event.id for event in in_force(events)}
+    return TurnTrace(
+        **{name: outcome[name] for name in ("turn_id", "session_id", "turn", "turn_type", "outcome", "reason")},
+        **{name: record[name] for name in ("file", "position", "query_id")},
+        sql=next((turn.sql for turn in turns if turn.turn_id == outcome["turn_id"]), None),
+        supplier=run.name,
+        format=reading.format if reading else None,
+        ingested_by_run=reading.run_id if reading else None,
+        published_by_run=current.parts[day].run_id,
+        code_version=current.code_version,
+        settings_hash=current.settings_hash,
+        policy=current.policy,
+        decisions=_shown(decisions, show_raw),
+        reviews=[Review(event.reviewer, event.at, event.action.kind, event.id in standing) for event in events],
+        raw=msgspec.convert(record, RawRecord) if show_raw else None,
+    )
+
+
+def _shown(decisions: Iterable[Decision], show_raw: bool) -> list[dict[str, str]]:
+    fields = (msgspec.structs.asdict(decision) for decision in decisions)
+    return [{name: value for name, value in each.items() if show_raw or name != "raw"} for each in fields]

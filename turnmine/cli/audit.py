@@ -1,0 +1,69 @@
+"""`turnmine trace` and `turnmine forget`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from turnmine.cli.options import workspace_option
+from turnmine.core.errors import UserError
+
+
+@click.command()
+@click.argument("identity", metavar="ID")
+@click.option("--raw", "show_raw", is_flag=True, help="Show the raw values too. This needs the workspace's key.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, one for each turn.")
+@workspace_option
+def trace(identity: str, show_raw: bool, as_json: bool, root: Path) -> None:
+    """Follow a turn or session back to its log row, run, privacy decisions and reviews."""
+    import msgspec
+
+    from turnmine.audit import trace as tracing
+    from turnmine.cli.trace_view import print_trace
+    from turnmine.core.errors import private_failures
+    from turnmine.core.workspace import Workspace
+    from turnmine.release.register import releases_with
+
+    workspace = Workspace.open(root)
+    with private_failures(workspace.failure_report("trace")):
+        turns = tracing.trace(workspace, identity.strip(), show_raw=show_raw)
+    releases = releases_with(workspace, [turn.turn_id for turn in turns])
+    for turn in turns:
+        turn.releases = [f"{held.id} in {held.folder}" for held in releases if turn.turn_id in held.turn_ids]
+        if as_json:
+            click.echo(msgspec.json.encode(turn))
+        else:
+            print_trace(turn)
+
+
+@click.command()
+@click.option("--person", metavar="USER", help="Erase this person's statements. Name them as the log does.")
+@click.option("--value", metavar="TEXT", help="Erase every record that holds this name, address or id.")
+@click.option("--supplier", metavar="NAME", help="Only from this supplier's data.")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@workspace_option
+def forget(person: str | None, value: str | None, supplier: str | None, yes: bool, root: Path) -> None:
+    """Erase a person or a value for good, and name the releases to recall."""
+    from turnmine.audit.forget import erase_reviews, erase_stored
+    from turnmine.core.errors import private_failures
+    from turnmine.core.run import Run
+    from turnmine.core.workspace import Workspace
+    from turnmine.pipelines.mining import mine_stored
+    from turnmine.release.register import releases_with
+
+    if bool(person) == bool(value):
+        raise UserError("Say what to forget, with either --person or --value.")
+    workspace = Workspace.open(root)
+    if sys.stdin.isatty() and not yes:
+        click.confirm("This cannot be undone, not even by reading the logs again. Go on?", abort=True, err=True)
+    with workspace.locked(), private_failures(workspace.failure_report("forget")):
+        runs = [Run.start(workspace, name) for name in ([supplier] if supplier else workspace.settings().suppliers)]
+        erasures = [erase_stored(run, person, value) for run in runs]
+        for run, erased in zip(runs, erasures, strict=True):
+            click.echo(f"{run.name}: erased {erased.statements:,} statements and {erased.previews:,} other previews.")
+            for held in releases_with(workspace, erased.turn_ids):
+                click.echo(f"  Recall {held.id} in {held.folder}: it holds {len(held.turn_ids):,} of those turns.")
+        for run, erased in zip(runs, erasures, strict=True):
+            mine_stored(workspace, run.name)
+            erase_reviews(run, erased)
+    click.echo("Candidates, caches and reviews are rebuilt. Your own export files are as they were.", err=True)

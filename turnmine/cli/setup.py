@@ -1,0 +1,53 @@
+"""`turnmine init` and `turnmine check`."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import click
+
+from turnmine.cli.options import workspace_option
+from turnmine.core.errors import UserError
+
+
+@click.command()
+@click.option("--supplier", default="default", show_default=True, metavar="NAME", help="Whose logs will be mined.")
+@workspace_option
+def init(supplier: str, root: Path) -> None:
+    """Write a turnmine.toml to fill in, with a drop folder ready for use."""
+    from turnmine.core.settings import check_supplier_name
+    from turnmine.core.workspace import Workspace
+
+    check_supplier_name(supplier)
+    workspace = Workspace.create(root)
+    if workspace.settings_file.exists():
+        raise UserError(f"{workspace.settings_file} is there already. Edit it, or name another --workspace.")
+    drop_folder = workspace.private / "drop" / supplier
+    drop_folder.mkdir(parents=True, exist_ok=True)
+    template = files("turnmine.cli").joinpath("settings.toml").read_text(encoding="utf-8")
+    workspace.settings_file.touch(mode=0o600)  # the privacy policy may list raw values
+    workspace.settings_file.write_text(template.replace("SUPPLIER", supplier), encoding="utf-8")
+    click.echo(f"Wrote {workspace.settings_file}.", err=True)
+    click.echo(f"Name your sources there, or put exports in {drop_folder}. Then run `turnmine check`.", err=True)
+
+
+@click.command()
+@click.option("--supplier", metavar="NAME", help="Only this supplier.")
+@workspace_option
+def check(supplier: str | None, root: Path) -> None:
+    """Try each source, connection and the model, and say how to mend what fails. Nothing is mined."""
+    from turnmine.core.workspace import Workspace
+    from turnmine.pipelines.preflight import preflight
+
+    workspace = Workspace.create(root) if (root / "turnmine.toml").exists() else Workspace.open(root)
+    names = [supplier] if supplier else list(workspace.settings().suppliers)
+    if not names:
+        raise UserError("There is no supplier to check. `turnmine init` writes settings for one.")
+    failures = 0
+    for name in names:
+        click.secho(name, bold=True)
+        for what, ok, message in preflight(workspace, name):
+            mark = click.style("ok    ", fg="green") if ok else click.style("FAILED", fg="red")
+            click.echo(f"  {mark}  {what}: {message}".replace("\n", "\n          "))
+            failures += not ok
+    if failures:
+        raise UserError(f"{failures} of the checks failed. Mend what they name, and check again.")

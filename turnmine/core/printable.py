@@ -1,0 +1,10 @@
+"""Text from a log, a release or a model stays text in a terminal."""
+
+import re
+
+# Characters that a terminal would obey rather than show: controls, and marks that reorder a line.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda control: ascii(control[0]).strip("'"), text.replace("\r\n", "\n"))

@@ -1,0 +1,27 @@
+"""Tries all that a run depends on, storing nothing."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from turnmine.core.errors import private_failures
+from turnmine.core.run import Run
+from turnmine.core.workspace import Workspace
+from turnmine.deid.decisions import read_known_names
+from turnmine.deid.findings import find_uncached
+from turnmine.ingest.logs import check_source
+from turnmine.warehouse.checks import Check, attempt, check_connections
+
+
+def preflight(workspace: Workspace, supplier: str) -> Iterator[Check]:
+    with private_failures(workspace.failure_report("check")):
+        run = Run.start(workspace, supplier)
+        for source in run.supplier.all_sources:
+            # What follows a question mark in a URL may be a secret.
+            yield attempt(source.path.partition("?")[0], partial(check_source, run, source))
+        yield from check_connections(run)
+        yield attempt("privacy", partial(_try_privacy, run))
+
+
+def _try_privacy(run: Run) -> str:
+    find_uncached(run, ["Ask Odile Verhulst"], "prose")
+    return f"The model and the recognizers load. Known names: {len(read_known_names(run)):,}."
