@@ -5,6 +5,7 @@ import pytest
 
 from tests.review.sessions import SNAPSHOT
 from turnmine.core.errors import UserError
+from turnmine.core.schema import Glossary, Metric
 from turnmine.evaluate.lookups import (
     Tools,
     execute_sql,
@@ -36,6 +37,13 @@ def sandbox():
 )
 def test_columns_are_found_by_name_or_description(text, column):
     assert search_columns(SNAPSHOT, text)[0].column == column
+
+
+def test_columns_are_found_by_the_metrics_made_from_them():
+    glossary = Glossary(metrics=(Metric("footfall", "COUNT(DISTINCT store_id)", "orders", synonyms=("visits",)),))
+    assert [(one.table, one.column) for one in search_columns(SNAPSHOT, "visits", glossary)] == [
+        ("shop.orders", "store_id")
+    ]
 
 
 def test_a_search_gives_nothing_rather_than_noise():

@@ -12,8 +12,7 @@ def running(workspace):
     command = [sys.executable, "-m", "turnmine", "review", "--port", "0", "--reviewer", "ana"]
     with subprocess.Popen([*command, "--workspace", workspace.root], stderr=subprocess.PIPE, text=True) as server:
         try:
-            line = server.stderr.readline()
-            assert line.startswith("Reviewing at"), line + server.stderr.read()
-            yield re.search(r"http://\S+", line)[0]
+            addresses = (re.search(r"http://\S+", line) for line in server.stderr)
+            yield next(filter(None, addresses))[0]
         finally:
             server.kill()

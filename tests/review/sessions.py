@@ -12,7 +12,7 @@ from turnmine.core.run import Run
 from turnmine.core.schema import Column, Join, SchemaTable, Snapshot
 from turnmine.core.settings import Supplier
 from turnmine.core.statements import Preview
-from turnmine.core.store import Shard, refresh
+from turnmine.core.store import Shard, refresh, sweep
 
 SNAPSHOT = Snapshot(
     source="ddl",
@@ -122,4 +122,4 @@ def publish(workspace, *days, supplier="default"):
         outcomes={},
     )
     write_publication(workspace, result)
-    CANDIDATE_SESSIONS.sweep(run)
+    sweep(run)

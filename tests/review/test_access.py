@@ -8,6 +8,7 @@ from tests.review.sessions import publish, sales
 from turnmine.cli.review import review
 from turnmine.review.access import Access, issue_token, revoke_token
 from turnmine.review.app import create_app
+from turnmine.review.pages import STATIC
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +45,7 @@ def test_a_huge_body_is_refused(api):
 
 
 def test_only_the_apps_own_files_are_served(workspace, api):
-    for path in ("/private/key.fingerprint", "/static/..%2fapp.py", f"/static/{workspace.private}/key.fingerprint"):
+    for path in ("/private/key.fingerprint", f"{STATIC}/..%2fapp.py", f"{STATIC}/{workspace.private}/key.fingerprint"):
         assert api.get(path).status_code == 404
 
 

@@ -61,7 +61,7 @@ def seen_in(candidate: Candidate) -> dict[str, str]:
 
 def _gated(workspace: Workspace, supplier: str, events: Sequence[Event]) -> Iterator[Candidate]:
     """The gate knows the raw log, so it stands here and not in the app, where its answer would be an oracle."""
-    is_leak, withheld = None, 0
+    is_leak, withheld = None, []
     for session in _sessions(workspace, supplier, events):
         if isinstance(session, Candidate):
             yield session
@@ -74,11 +74,12 @@ def _gated(workspace: Workspace, supplier: str, events: Sequence[Event]) -> Iter
 
             is_leak = outgoing_gate(Run.start(workspace, supplier))
         if is_leak and any(map(is_leak, session.typed)):
-            withheld += 1
+            withheld.append(session.candidate.session_id)
         else:
             yield session.candidate
     if withheld:
-        print(f"Withheld {withheld} of {supplier}'s sessions: a reviewer typed a replaced value.", file=sys.stderr)
+        cause = f"a reviewer typed a value that the log has and that is replaced. Reword {', '.join(withheld[:20])}."
+        print(f"Withheld {len(withheld):,} of {supplier}'s sessions: {cause}", file=sys.stderr)
 
 
 def _sessions(workspace: Workspace, supplier: str, events: Sequence[Event]) -> Iterator[Candidate | Reviewed]:

@@ -58,6 +58,7 @@ def review(
 
     with listen(host, port) as listener:
         desk = Desk(workspace, lease_minutes)
+        click.echo("Indexing what is new.", err=True)
         desk.prepare()
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         click.echo(f"Reviewing at {address} (Ctrl-C stops it)", err=True)

@@ -4,6 +4,7 @@ They follow the tools of Interactive-T2S, and see only the de-identified schema 
 """
 
 import heapq
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from msgspec import Meta, Struct
 from rapidfuzz import fuzz
 
 from turnmine.core.errors import UserError
-from turnmine.core.schema import Join, Snapshot, TableNames
+from turnmine.core.schema import Glossary, Join, Snapshot, TableNames
 from turnmine.deid.words import words_of
 from turnmine.release.execution import execute
 from turnmine.release.synthetic.tables import Database
@@ -46,15 +47,23 @@ class Rows(Struct, frozen=True):
     total: int
 
 
-def search_columns(snapshot: Snapshot, text: str) -> list[ColumnMatch]:
-    """The best matches first. A word counts most in the column's name, and least in its table's description."""
+def search_columns(snapshot: Snapshot, text: str, glossary: Glossary | None = None) -> list[ColumnMatch]:
+    """The best matches first, by a column's name, its description, the metrics made from it, and its table."""
     closeness = _closeness_to(text)
+    names = TableNames(table.name for table in snapshot.tables)
+    in_metrics: dict[tuple[str | None, str], float] = defaultdict(float)
+    for metric in glossary.metrics if glossary else ():
+        score = max(map(closeness, (metric.name, *metric.synonyms)))
+        for word in re.findall(r"\w+", metric.expression.casefold()):
+            key = (names.find(metric.table) if metric.table else None, word)
+            in_metrics[key] = max(in_metrics[key], score)
 
     def scored() -> Iterator[tuple[float, ColumnMatch]]:
         for table in snapshot.tables:
             context = closeness(table.name.rpartition(".")[2]) + closeness(table.description or "") / 2
             for column in table.columns:
-                score = 3 * closeness(column.name) + 2 * closeness(column.description or "") + context
+                measured = max(in_metrics.get((owner, column.name.casefold()), 0) for owner in (table.name, None))
+                score = 3 * closeness(column.name) + 2 * max(closeness(column.description or ""), measured) + context
                 yield score, ColumnMatch(table.name, column.name, column.type, column.description)
 
     return _best(scored())
@@ -139,6 +148,7 @@ class Tools:
     database: Database
     sandbox: Sandbox
     dialect: str
+    glossary: Glossary | None = None
 
     def call(self, name: str, arguments: str) -> str:
         """Answer a model's tool call with JSON. A mistake in the call comes back as `{"error": ...}`, to learn from."""
@@ -157,7 +167,7 @@ class Tools:
         if isinstance(given, _Path):
             return find_join_path(self.snapshot, given.start, given.end)
         if name == "search_columns":
-            return search_columns(self.snapshot, given.text)
+            return search_columns(self.snapshot, given.text, self.glossary)
         return search_values(self.database, given.text)
 
 

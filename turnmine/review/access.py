@@ -20,7 +20,7 @@ from turnmine.core.workspace import Workspace
 
 COOKIE = "turnmine_token"
 
-_NAME = re.compile(r"\w[\w .@+'-]{0,79}")
+_NAME = re.compile(r"\w[\w .:@+'-]{0,79}")
 
 
 class _Tokens(msgspec.Struct):
@@ -72,7 +72,7 @@ def is_loopback(host: str) -> bool:
 
 def check_name(name: str) -> str:
     if not _NAME.fullmatch(name):
-        raise UserError("A reviewer's name has up to 80 letters, digits, spaces and any of . @ + ' -")
+        raise UserError("A reviewer's name has up to 80 letters, digits, spaces and any of . : @ + ' -")
     return name
 
 

@@ -91,7 +91,7 @@ def submit_edit(session_id: str, submission: Submission, desk: TheDesk, reviewer
 def look_up(session_id: str, request: LookUp, desk: TheDesk, workbench: TheWorkbench) -> Response:
     """Search columns or values, find a join path, or run SQL on the session's synthetic database."""
     session = desk.open(session_id)
-    return as_json(workbench.look_up(session.candidate, desk.publication_of(session).snapshot, request))
+    return as_json(workbench.look_up(session.candidate, desk.publication_of(session), request))
 
 
 @router.get("/overview", responses=_gives(overview.Overview))

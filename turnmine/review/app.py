@@ -4,7 +4,6 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
-from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -45,7 +44,7 @@ def create_app(desk: Desk, access: Access) -> FastAPI:
     app.state.desk, app.state.access, app.state.workbench = desk, access, Workbench()
     app.include_router(api.router)
     app.include_router(pages.router)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount(pages.STATIC, StaticFiles(directory=pages.STATIC_FILES))
     for kind in (UserError, StageError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
 
@@ -58,7 +57,8 @@ def create_app(desk: Desk, access: Access) -> FastAPI:
         response = await answer(request)
         response.headers.update(HEADERS)
         # The browser's cache must not keep a session that is later withdrawn.
-        response.headers["Cache-Control"] = "no-cache" if request.url.path.startswith("/static/") else "no-store"
+        is_static = request.url.path.startswith(pages.STATIC)
+        response.headers["Cache-Control"] = "max-age=86400" if is_static else "no-store"
         return response
 
     describe = app.openapi

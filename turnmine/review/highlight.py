@@ -35,7 +35,7 @@ def highlight(sql: str, dialect: str, parent_sql: str | None = None) -> list[Str
     for position, token in enumerate(tokens):
         gap = sql[end : token.start]
         gap = "\n" if position in breaks and gap.isspace() and "\n" not in gap else gap
-        pieces.append(({position - 1, position} <= new, Piece(gap)))
+        pieces.append(({position - 1, position} <= new and "\n" not in gap, Piece(gap)))
         pieces.append((position in new, Piece(sql[token.start : token.end + 1], _style(token))))
         end = token.end + 1
     pieces.append((False, Piece(sql[end:])))

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from turnmine.core.errors import UserError
 from turnmine.core.files import write_atomically
 from turnmine.core.hashing import digest
 from turnmine.review.desk import ConflictError, Desk, NotFoundError, version_of
-from turnmine.review.requests import Edit
+from turnmine.review.requests import Decide, Edit
 
 FORMAT_VERSION = 1
+UNPUBLISHED = "skipped: no longer published"
 CONFIG = Path(__file__).with_name("label_studio.xml")
 
 _edits: TypeAdapter[Edit] = TypeAdapter(Edit)
@@ -76,7 +78,7 @@ def import_answers(desk: Desk, file: Path) -> Counter[str]:
         try:
             outcomes[_import_session(desk, session_id, by_turn)] += 1
         except NotFoundError:
-            outcomes["skipped: no longer published"] += 1
+            outcomes[UNPUBLISHED] += 1
         except ConflictError:
             outcomes["left open: edited by somebody else during the import"] += 1
     return outcomes
@@ -146,13 +148,10 @@ def _answer(annotation: _Annotation, seen: str) -> _Answer:
 
 
 def _import_session(desk: Desk, session_id: str, answers: dict[str, _Answer]) -> str:
-    verdicts = {answer.fields.get("verdict"): answer for answer in answers.values()}
+    verdicts = {answer.fields.get("verdict") for answer in answers.values()}
+    if leaks := {i: answer for i, answer in answers.items() if answer.fields.get("verdict") == "privacy_leak"}:
+        return _flag(desk, leaks)
     session = desk.open(session_id)
-    if "privacy_leak" in verdicts:  # it holds even if the session has changed since
-        for turn_id in answers:
-            if desk.open(turn_id).candidate.review_status != "withdrawn":
-                desk.submit(turn_id, "", _edits.validate_python({"kind": "flag"}), verdicts["privacy_leak"].reviewer)
-        return "withdrawn"
     if session.candidate.review_status not in ("pending", "stale"):
         return f"skipped: already {session.candidate.review_status}"
     if {answer.seen for answer in answers.values()} != {digest(seen_in(session.candidate))}:
@@ -170,6 +169,17 @@ def _import_session(desk: Desk, session_id: str, answers: dict[str, _Answer]) ->
             refusals.append(str(error) if isinstance(error, UserError) else "An answer is too long, or not a choice.")
     status = session.candidate.review_status
     return f"left open, {session_id}: {refusals[0]}" if refusals and status != "rejected" else status
+
+
+def _flag(desk: Desk, leaks: dict[str, _Answer]) -> str:
+    """A flag goes to whichever session holds its turn now, however much that has changed."""
+    outcome = UNPUBLISHED
+    for turn_id, answer in leaks.items():
+        with suppress(NotFoundError):
+            if desk.open(turn_id).candidate.review_status != "withdrawn":
+                desk.submit(turn_id, "", Decide(kind="flag"), answer.reviewer)
+            outcome = "withdrawn"
+    return outcome
 
 
 def _edits_in(turns: Sequence[Turn], answers: dict[str, _Answer]) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from turnmine.candidates.published import Publication
 from turnmine.candidates.selection import FOLLOW_UPS
 from turnmine.core.candidate import Candidate
+from turnmine.core.hashing import digest
 from turnmine.core.schema import TableNames
 from turnmine.review import overview, queue
 from turnmine.review.access import COOKIE
@@ -19,6 +20,9 @@ from turnmine.review.view import view_of
 
 PAGE_SIZE = 50
 MOST_TERMS = 20
+STATIC_FILES = Path(__file__).with_name("static")
+# The address changes with the files, so browsers can keep them.
+STATIC = f"/static/{digest([file.read_bytes() for file in sorted(STATIC_FILES.iterdir())])[:8]}"
 
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -27,7 +31,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"highlight": highlight, "laid_out": laid_out, "FOLLOW_UPS": FOLLOW_UPS}
+_templates.globals |= {"highlight": highlight, "laid_out": laid_out, "FOLLOW_UPS": FOLLOW_UPS, "STATIC": STATIC}
 _templates.filters["thousands"] = "{:,}".format
 
 router = APIRouter(include_in_schema=False)

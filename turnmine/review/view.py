@@ -43,7 +43,7 @@ class SessionView(Struct, frozen=True, kw_only=True):
     held_by: str | None = None
     candidate: Candidate | None = None  # nothing of a withdrawn session is shown
     goal_turn: int | None = None  # where the goal was reached, if it was
-    dropped: list[Turn] = []
+    dropped: dict[int, list[Turn]] = {}  # as mined, by the number of the turn that they follow, or 0
     changed: list[str] = []  # the turns that a run has changed since they were reviewed
     held_back: dict[str, dict[str, str]] = {}  # by turn and field, edits that quoted a value that is now replaced
     lost_filters: dict[str, list[str]] = {}  # by turn
@@ -63,18 +63,29 @@ def view_of(desk: Desk, session: Reviewed, reviewer: str) -> SessionView:
         return view
     with desk.index.current() as db:
         held_by, neighbours = holders(db).get(candidate.session_id), _neighbours(db, session)
-    kept = {turn.turn_id for turn in candidate.turns}
     return replace(
         view,
         held_by=held_by,
         candidate=candidate,
         goal_turn=session.goal_turn if candidate.session_label.goal_reached else None,
-        dropped=[member.turn for member in session.members if member.id not in kept],
+        dropped=_dropped(session),
         changed=sorted(session.changed),
         held_back=session.held_back,
         lost_filters={turn.turn_id: lost for turn in candidate.turns if (lost := lost_filters(turn))},
         neighbours=neighbours,
     )
+
+
+def _dropped(session: Reviewed) -> dict[int, list[Turn]]:
+    numbers = {turn.turn_id: turn.turn for turn in session.candidate.turns}
+    dropped: dict[int, list[Turn]] = {}
+    after = 0
+    for member in session.members:
+        if member.id in numbers:
+            after = numbers[member.id]
+        else:
+            dropped.setdefault(after, []).append(member.turn)
+    return dropped
 
 
 def _history(session: Reviewed) -> list[Step]:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from turnmine.candidates.published import Publication
 from turnmine.core.candidate import Candidate
 from turnmine.core.errors import UserError
 from turnmine.core.frames import columns_read
@@ -36,11 +37,12 @@ class Workbench:
     def close(self) -> None:
         self._sandbox.close()
 
-    def look_up(self, session: Candidate, snapshot: Snapshot, request: LookUp) -> Found:
+    def look_up(self, session: Candidate, current: Publication, request: LookUp) -> Found:
+        snapshot = current.snapshot
         if session.review_status == "withdrawn":
             raise UserError("This session was withdrawn for a privacy leak.")
         if request.tool == "columns":
-            return _listed(lookups.search_columns(snapshot, request.text), "No column matches.")
+            return _listed(lookups.search_columns(snapshot, request.text, current.glossary), "No column matches.")
         if request.tool == "join_path":
             tables = re.findall(r"[\w$.-]+", re.sub(r"\s(to|and)\s", " ", request.text))
             if len(tables) != 2:

@@ -5,6 +5,10 @@ export const sessionPath = () => `/sessions/${$("#page").dataset.session}`;
 export const isEdited = (field) => field.value !== (field.sent ?? field.defaultValue);
 
 let last = Promise.resolve(true);
+let waiting = 0;
+
+// The request under way outlives the page, but those behind it would not.
+addEventListener("beforeunload", (event) => waiting > 1 && !sessionStorage.note && event.preventDefault());
 
 // Runs `step` after those before it. If one fails, those already waiting do not run: an "accept" must not
 // overtake an edit that was refused.
@@ -18,7 +22,11 @@ export function inTurn(step) {
     }
   });
   last = mine;
-  mine.then(() => last === mine && (last = Promise.resolve(true)));
+  waiting += 1;
+  mine.then(() => {
+    waiting -= 1;
+    if (!waiting) last = Promise.resolve(true);
+  });
   return mine;
 }
 

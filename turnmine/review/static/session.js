@@ -108,7 +108,7 @@ async function lookUp(request, box) {
 
 function runGold() {
   const request = { tool: "execute", text: field("gold_sql").value, turn_id: selected().dataset.turn };
-  return lookUp(request, $(".result", selected()));
+  return lookUp(request, $(".editor .result", selected()));
 }
 
 function pick(input) {
@@ -125,6 +125,7 @@ const actions = {
   gold: () => focus("gold_sql", "A turn that failed or asks back has no gold SQL."),
   type: () => pick(field("turn_type")),
   goal: () => pick($("[name=goal]")),
+  expand: () => selected().classList.toggle("expanded"),
   run: runGold,
   save: () => closeEditor(field("gold_sql")),
   cancel: () => cancel(field("gold_sql")),
@@ -142,7 +143,7 @@ const actions = {
 };
 const keys = {
   j: "down", k: "up", ArrowDown: "down", ArrowUp: "up", e: "question", c: "clarification", d: "depends", g: "gold",
-  t: "type", l: "goal", x: "drop", s: "split", m: "merge", "/": "lookUp", "?": "help", u: "undo",
+  t: "type", l: "goal", o: "expand", x: "drop", s: "split", m: "merge", "/": "lookUp", "?": "help", u: "undo",
   a: "accept", r: "reject", f: "flag", n: "next", q: "queue",
 };
 for (const key of $$("kbd[data-type]")) {
