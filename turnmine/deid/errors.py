@@ -112,6 +112,8 @@ def _is_object(quoted: str, before: str, context: Context) -> bool:
         return True
     if not _BEFORE_OBJECT.search(before) or re.search(r"[\s'\"]", quoted):
         return False
+    if re.fullmatch(r"[\w$.]+", quoted) and ("." in quoted or "_" in quoted):
+        return True
     is_plain = all(word in context.vocabulary or is_ordinary(word) or is_typo(word) or len(word) < 5 for word in words)
     return is_plain and not may_be_name(quoted)
 

@@ -109,7 +109,7 @@ def _union(text: str, group: Sequence[Replacement], context: Context) -> Replace
 def _names(text: str, findings: Sequence[Finding], context: Context, judged: bytearray) -> Iterator[Replacement]:
     """Neighbouring words of a name get one pseudonym, as the whole value would in SQL."""
     runs: list[Finding] = []
-    for token, kind in sorted(_named_tokens(text, findings, context).items()):
+    for token, kind in sorted(_named_tokens(text, findings, context, judged).items()):
         # A reference may have taken a part of a token: the `Quill` of `QuillAda`.
         for free in re.finditer(b"\0+", judged[token.start : token.end]):
             start, end = token.start + free.start(), token.start + free.end()
@@ -123,7 +123,7 @@ def _names(text: str, findings: Sequence[Finding], context: Context, judged: byt
             yield Replacement(run.start, run.end, run.kind, raw, context.pseudonyms.word(raw))
 
 
-def _named_tokens(text: str, findings: Sequence[Finding], context: Context) -> dict[Word, str]:
+def _named_tokens(text: str, findings: Sequence[Finding], context: Context, judged: bytearray) -> dict[Word, str]:
     tokens = tokens_of(text)
     ends = [token.end for token in tokens]
 
@@ -133,7 +133,8 @@ def _named_tokens(text: str, findings: Sequence[Finding], context: Context) -> d
     named = {token: UNKNOWN_WORD for token in suspect_tokens(text, tokens) if not _is_shown(token, context)}
     for finding in findings:
         name = between(finding.start, finding.end)
-        if finding.kind in NAMES and not _is_overruled(name, context):
+        undecided = [token for token in name if not any(judged[token.start : token.end])]
+        if finding.kind in NAMES and not (undecided and _is_overruled(undecided, context)):
             named |= {token: finding.kind for token in name if not _is_published_pseudonym(token, context)}
     for _, words in mentions(split_words(text), context.roster) if context.roster else ():
         if " ".join(word.folded for word in words) not in context.kept_phrases:

@@ -45,6 +45,11 @@ def test_a_question_agrees_with_its_sql(scrub, pseudonyms, value, written):
     assert scrub(f"only {written} please", [value]).text.lower() == f"only {published} please".lower()
 
 
+def test_an_error_names_a_schema_as_its_sql_does(scrub, pseudonyms):
+    scrubbed = scrub("Schema 'ZORVANTA.DEV_PNOWAK' does not exist", ["pnowak"], scrub_error, schema=["zorvanta"])
+    assert scrubbed.text == f"Schema 'ZORVANTA.DEV_{pseudonyms.word('PNOWAK')}' does not exist"
+
+
 def test_two_values_side_by_side_keep_their_own_pseudonyms(scrub, pseudonyms):
     expected = f"what about {pseudonyms.text('hope')} {pseudonyms.text('wells')}"
     assert scrub("what about hope wells", ["Hope", "Wells"]).text == expected
