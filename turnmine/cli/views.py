@@ -25,7 +25,10 @@ def print_sessions(candidates: Iterable[Candidate]) -> int:
     """Print each to standard output, and count them."""
     console, count = Console(), 0
     for candidate in candidates:
-        console.print(_session_view(candidate))
+        with console.capture() as captured:
+            console.print(_session_view(candidate))
+        # Rich pads every line, which spoils copying and narrowing the window.
+        print("\n".join(line.rstrip() for line in captured.get().splitlines()), flush=True)
         count += 1
     return count
 
@@ -90,7 +93,9 @@ def _preview_table(preview: Preview) -> Table:
 def _cell(value: object) -> Text:
     if value is None:
         return _text("null", "dim")
-    return _text(f"{value:,.2f}" if isinstance(value, float) and abs(value) >= 0.1 else " ".join(str(value).split()))
+    if isinstance(value, float):
+        return _text(f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}")
+    return _text(" ".join(str(value).removesuffix(" 00:00:00").split()))
 
 
 def _outcome(label: SessionLabel) -> str:

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from turnmine.candidates.drafts import periods, predicates
 from turnmine.candidates.drafts.english import indefinite, listing, plural
+from turnmine.candidates.drafts.joins import is_plain
 from turnmine.candidates.drafts.placement import Condition, excluding, qualified
 from turnmine.candidates.drafts.terms import Topic, bare, entity_of, event_of, is_main_time, is_time, term
-from turnmine.core.frames import Frame, Node
+from turnmine.core.frames import Frame, Node, columns_in
 
 MOST_ALTERNATIVES = 3
 STATISTICS = {"avg": ("average", "average"), "max": ("highest", "latest"), "min": ("lowest", "earliest")}
@@ -89,12 +90,12 @@ def _alternatives(test: Node, holds: bool, topic: Topic) -> Condition | None:
     return Condition(f"either {' or '.join(texts)}", "free", about)
 
 
-def _picked_rows(inner: Frame | None, topic: Topic, without: Sequence[Node] = ()) -> tuple[Topic, str] | None:
+def _picked_rows(inner: Frame | None, topic: Topic) -> tuple[Topic, str] | None:
     """The rows that a plain subquery reads: "orders in May"."""
     if not inner or not inner.subject or inner.steps or inner.limit is not None or inner.grain:
         return None
     theirs = topic._replace(table=inner.subject[0])
-    conditions = whole_conditions([node for node in inner.filters if node not in without], theirs)
+    conditions = whole_conditions(inner.filters, theirs) if all(map(is_plain, inner.joins)) else None
     if conditions is None or any(condition.place == "aside" for condition in conditions):
         return None
     return theirs, qualified(theirs.rows, conditions)
@@ -116,15 +117,10 @@ def _membership(test: Node, holds: bool, topic: Topic) -> Condition | None:
 
 
 def _existence(test: Node, holds: bool, topic: Topic) -> Condition | None:
-    """The same, written with EXISTS and one link to the outer query."""
+    """The same, written with EXISTS and a link to the outer query."""
     inner = test.args[0].frame
-    links = [
-        node
-        for node in (inner.filters if inner else ())
-        if node.op == "eq"
-        and [side.table == topic.table for side in node.args if side.op == "column"] in ([True, False], [False, True])
-    ]
-    picked = _picked_rows(inner, topic, without=links) if len(links) == 1 else None
+    tables = {column.table for column in columns_in(*inner.joins)} if inner else set()
+    picked = _picked_rows(inner, topic) if inner and tables - set(inner.tables) == {topic.table} else None
     return picked and Condition(f"that have {'' if holds else 'no '}{picked[1]}", "after", picked[0].rows)
 
 
@@ -132,7 +128,7 @@ def _against_statistic(test: Node, holds: bool, topic: Topic) -> Condition | Non
     """`age > (SELECT AVG(age) FROM ...)` is "with an age above the average"."""
     subject, inner = bare(test.args[0]), test.args[-1].frame
     picked, about = _picked_rows(inner, topic), term(subject, topic)
-    if not (holds and inner and picked and about and len(inner.measures) == 1):
+    if not (holds and inner and picked and about and len(inner.measures) == 1) or inner.joins:  # it may be correlated
         return None
     statistic = bare(inner.measures[0])
     if statistic.op not in STATISTICS or bare(statistic.args[0]).text != subject.text or subject.op != "column":

@@ -26,10 +26,11 @@ def coreference(
 
     stated = [condition for condition in now.conditions if referring not in condition.nodes]
     if change and not change.gone.conditions:  # conditions that all carry over need no repeating
-        stated = [condition for condition in stated if condition in change.came.conditions]
-        otherwise = change._replace(came=change.came._replace(conditions=stated))
+        new = [condition for condition in stated if condition in change.came.conditions]
+        otherwise = change._replace(came=change.came._replace(conditions=new))
         if noun == change.before.topic.rows and not edits_of(otherwise, voice):
             return voice.pick("what about just {}?", "just {}", "focus on {}").format(rows)
+        stated = [condition for condition in stated if condition in new or condition.place == "before"]
 
     asked = wanted(replace(now, conditions=stated, partial=True), voice)  # partial, or it would say "all"
     verb = voice.pick("show", "give me", "show me")
@@ -40,16 +41,11 @@ def coreference(
 
 def _rows_meant(reference: Reference, entity: str | None, ranking: list[Order], voice: Voice) -> str:
     one, many, count = entity or "one", plural(entity) if entity else "", len(reference.rows)
+    # At the head of a list that runs upwards stands the lowest, which nobody calls the top.
+    if reference.ranked and ranking and not ranking[0].descending:
+        return f"the first {one if count == 1 else f'{spelt(count)} {many}'.strip()} in the list"
     if reference.ranked:
-        end = (
-            "top"
-            if not ranking
-            else "first"
-            if not ranking[0].descending
-            else "latest"
-            if ranking[0].in_time
-            else "top"
-        )
+        end = "latest" if ranking and ranking[0].in_time else "top"
         return f"the {end} {voice.pick('one', one)}" if count == 1 else f"the {end} {spelt(count)} {many}".strip()
     if 0 < count <= MOST_POSITIONS:
         positions = listing([ordinal(row) for row in reference.rows])

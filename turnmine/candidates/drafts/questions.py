@@ -20,7 +20,12 @@ def question(reading: Reading, voice: Voice) -> str:
     thing = wanted(reading, voice)
     is_one_row = not reading.keys if reading.summarises else reading.limit == 1 and bool(reading.order)
     if is_one_row and reading.shown:
-        verb = "are" if len(reading.measures or reading.columns) > 1 or is_plural(reading.shown[0].words) else "is"
+        asked = reading.measures or reading.columns
+        verb = (
+            "are"
+            if len({shown.measure.whole or shown.words for shown in asked}) > 1 or is_plural(asked[0].words)
+            else "is"
+        )
         return voice.pick(f"what {verb} {thing}?", f"what {verb} {thing}?", f"give me {thing}", f"I need {thing}")
     if not reading.summarises:
         return voice.pick("list {}", "show me {}", "show {}", "give me {}", "can you list {}?", "pull up {}").format(
@@ -82,7 +87,7 @@ def _how_many(reading: Reading, voice: Voice) -> str | None:
 def _summary(reading: Reading, voice: Voice) -> str:
     noun, conditions = reading.topic.rows, reading.conditions
     rows, within, what = described(noun, conditions), scope(conditions), figures(reading.measures, reading, voice)
-    is_crowded = rows != noun or within.startswith(" for") or " per " in what
+    is_crowded = rows != noun or within.startswith(" for") or " per " in what or " of the " in what
     preposition = "by" if is_crowded else voice.pick("by", "by", "per", "for each")
     by = f" {preposition} {listing(reading.groups)}" if reading.keys else ""
     is_count = [shown.measure.counted for shown in reading.measures] == [noun]

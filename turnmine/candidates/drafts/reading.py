@@ -91,8 +91,12 @@ def read(frame: Frame, vocabulary: Vocabulary) -> Reading:
             _read_pivot(step, reading)
     if reading.keys and not (reading.measures or reading.group_conditions or any(map(is_summary, frame.sort))):
         # Grouping with nothing to add up is how BI tools write DISTINCT.
-        reading.columns[:0] = [Shown(key.node, Measure(key.words)) for key in reading.keys]
-        reading.summarises, reading.distinct, reading.keys = False, True, []
+        shown = {bare(output.node) for output in frame.outputs}
+        listed = [key for key in reading.keys if bare(key.node) in shown]
+        reading.columns[:0] = [Shown(key.node, Measure(key.words)) for key in listed]
+        reading.distinct = len(listed) == len(reading.keys)
+        reading.partial |= not reading.distinct
+        reading.summarises, reading.keys = False, []
     reading.groups = _groups(reading.keys)
     return reading
 
@@ -134,6 +138,7 @@ def _read_outputs(frame: Frame, sides: Sides, reading: Reading) -> None:
     for output in frame.outputs[:MOST_READ]:
         if output.node.op == "star":
             reading.every_column = True
+            reading.partial |= reading.summarises
             continue
         if output.role == "key":
             continue

@@ -42,7 +42,9 @@ OWN_TIME = frozenset(
 IRREGULAR_PARTICIPLES = frozenset({"paid", "sent", "sold", "won", "lost", "born", "seen", "due", "made", "built"})
 
 # Bare, these would be read as part of the sentence.
-_PLAIN_VALUE = re.compile(r"(?!.*\b(?:and|or|not|the|an?|in|is|by|for|with|all|no|none|other|null)\b)\w[\w @.&'/+-]*\w")
+_PLAIN_VALUE = re.compile(
+    r"(?!.*\b(?:and|or|not|the|an?|in|is|by|for|with|all|no|none|other|null)\b)\w[\w @.&'/+-]*\w|\d"
+)
 
 
 class Topic(NamedTuple):
@@ -162,7 +164,7 @@ def entity_of(node: Node, topic: Topic) -> str | None:
     if node.op != "column":
         return None
     owner, _, last = own_words(node, topic).rpartition(" ")
-    if last not in IDENTIFIERS and last != "name":
+    if (last not in IDENTIFIERS and last != "name") or (owner, last) == ("", "key"):  # as in a key and its value
         return None
     if owner in ("", "full", "display"):
         return singular(topic.rows_of(node.table or topic.table))
@@ -202,12 +204,12 @@ def is_main_time(column: Node, topic: Topic) -> bool:
 def _time_unit(node: Node, topic: Topic) -> str | None:
     unit = CYCLES.get(node.text) if node.op == "part" else node.text if node.text in UNITS else None
     column = bare(node.args[0])
-    if not unit or column.op != "column":
+    if not unit or column.op != "column" or not (about := term(column, topic)):
         return None
     if is_main_time(column, topic):
         return unit
     event = event_of(column, topic)
-    return f"{unit} {event}" if event else f"{unit} of the {term(column, topic)}"
+    return f"{unit} {event}" if event else f"{unit} of the {about}"
 
 
 def _time_between(node: Node, topic: Topic) -> str | None:

@@ -17,7 +17,8 @@ WHERE o.ordered_on >= '2026-04-01' AND o.ordered_on < '2026-07-01'
   AND c.segment = 'enterprise'
 GROUP BY 1, 2 ORDER BY net_revenue DESC;
 -- step: coreference
-SELECT DATE_TRUNC('month', ordered_on) AS month, SUM(net_amount) AS net_revenue
+SELECT DATE_TRUNC('month', ordered_on) AS month,
+       SUM(net_amount) AS net_revenue
 FROM sales.orders
 WHERE ordered_on >= '2026-04-01' AND ordered_on < '2026-07-01'
   AND customer_id = {first 1 customer_id}
