@@ -1,0 +1,115 @@
+"""`turnmine evaluate` and `turnmine rephrase`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+
+def endpoint_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option("--endpoint", "url", metavar="URL", help="An OpenAI-compatible API: http://127.0.0.1:8000/v1."),
+        click.option("--model", metavar="NAME", help="The model to ask there."),
+        click.option("--key-variable", metavar="NAME", help="The environment variable with its API key, if any."),
+        click.option(
+            "--timeout",
+            type=click.FloatRange(0, min_open=True),
+            default=120,
+            show_default=True,
+            metavar="SECONDS",
+            help="For each request.",
+        ),
+        click.option(
+            "--retries",
+            type=click.IntRange(0),
+            default=4,
+            show_default=True,
+            metavar="N",
+            help="After a time-out, a rate limit or a server's error.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--assistant", "function", metavar="FILE.py:NAME", help="A Python callable; MODULE:NAME works too.")
+@endpoint_options
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default="turnmine-evaluation",
+    show_default=True,
+    metavar="DIR",
+    help="For predictions, trajectories and the score. Name the same one to resume.",
+)
+@click.option(
+    "--history",
+    type=click.Choice(["gold", "own"], case_sensitive=False),
+    default="gold",
+    show_default=True,
+    help="Whose answers stand in the earlier turns.",
+)
+@click.option(
+    "--steps",
+    type=click.IntRange(0, 100),
+    default=8,
+    show_default=True,
+    metavar="N",
+    help="Tool calls allowed in a turn.",
+)
+@click.option("--split", type=click.Choice(["train", "test"], case_sensitive=False), help="Only this split.")
+@click.option("--mined-fixes", is_flag=True, help="Ask nobody: print the error-then-fix chains as trajectories.")
+@click.option("--json", "as_json", is_flag=True, help="Print the score as JSON, with every failure.")
+def evaluate(
+    folder: Path,
+    function: str | None,
+    out: Path,
+    history: Literal["gold", "own"],
+    steps: int,
+    split: Literal["train", "test"] | None,
+    mined_fixes: bool,
+    as_json: bool,
+    **endpoint: Any,
+) -> None:
+    """Take an assistant through the release in DIR, turn by turn, and score it."""
+    import msgspec
+
+    from turnmine.core.errors import UserError
+    from turnmine.evaluate.endpoint import Endpoint
+    from turnmine.evaluate.loop import running
+    from turnmine.evaluate.loop.assistants import ModelAssistant, load_assistant
+    from turnmine.evaluate.loop.mined import mined_trajectories
+    from turnmine.evaluate.summary import summary_lines
+
+    if bool(function) + bool(endpoint["url"]) + mined_fixes != 1:
+        raise UserError("Give one of --assistant FILE.py:NAME, --endpoint URL with --model NAME, and --mined-fixes.")
+    if mined_fixes:
+        for trajectory in mined_trajectories(folder, split):
+            click.echo(msgspec.json.encode(trajectory))
+        return
+    assistant = load_assistant(function) if function else ModelAssistant(Endpoint(**endpoint))
+    name = function or f"{endpoint['model']} (endpoint)"
+    result = running.evaluate(folder, assistant, out, name=name, history=history, steps=steps, split=split)
+    click.echo(msgspec.json.encode(result.score) if as_json else "\n".join(summary_lines(result.score)))
+    for failure, count in result.failures.most_common(3):
+        click.echo(f"No answer in {count:,} turns: {failure}", err=True)
+    click.echo(f"Predictions, trajectories and the score are in {out}.", err=True)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("out", type=click.Path(path_type=Path))
+@endpoint_options
+def rephrase(folder: Path, out: Path, **endpoint: Any) -> None:
+    """Copy the release in DIR to OUT, with a model's wording for the drafted questions."""
+    from turnmine.evaluate.endpoint import Endpoint
+    from turnmine.evaluate.rephrasing.rephrase import rephrase_release
+
+    outcomes = rephrase_release(folder, out, Endpoint(**endpoint))
+    click.echo(f"Wrote {out}. Of {outcomes.total():,} drafted questions:", err=True)
+    for outcome, count in outcomes.most_common():
+        click.echo(f"{count:>7,}  {outcome}", err=True)
