@@ -20,16 +20,16 @@ Traits = frozenset[tuple[str, object]]
 
 # Failures that the same text can get past by being run again.
 _OUTAGE = re.compile(
-    r"no active warehouse|warehouse .{0,80}(suspended|resum|not running|stopped)|deadlock|lock wait|lock timeout"
+    r"no active warehouse|warehouse .{0,80}(suspended|resum|not running|stopped|starting)|deadlock|lock wait|lock timeout"
     r"|could not (connect|serialize|obtain lock)|serializ\w+ (failure|isolation)|conflict with recovery"
     r"|connection .{0,40}(reset|refused|closed|lost|timed out|terminated|fail)|(lost|terminating|closed the) connection"
-    r"|gone away|too many (connections|requests|concurrent)|rate ?limit|(service|temporarily) unavailable|try again"
+    r"|gone away|too many (connections|requests|concurrent)|rate ?limit|(service|temporarily).unavailable|heartbeat|try again"
     r"|(session|token) .{0,30}(expired|no longer exists)|internal error|backend ?error|transport-level"
     r"|shut(ting )?down|cluster .{0,60}(terminated|restart|not running)|database is locked"
     r"|network (error|failure|is)|please retry|retrying|was queued",
     re.IGNORECASE,
 )
-_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|`[^`]*`|\w+[._]\w+")
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|`[^`]*`")
 _NO_SQL = Analysis(None, Spans(), "other")
 
 
@@ -62,6 +62,8 @@ class Attempt:
         self.sql = self.standalone.sql if self.standalone else self.statement.sql or ""
         tables = self.frame.tables if self.frame else self.sketch.tables
         self.tables = {short_name(table): self._qualified(table) for table in tables}
+        # Equal for two statements that may mean the same.
+        self.traits = traits_of(self.frame) if self.frame else frozenset([("words", self.sketch.words)])
         self.subject = set(map(short_name, self.frame.subject if self.frame else tables))
 
     def _qualified(self, table: str) -> str:
@@ -74,11 +76,6 @@ class Attempt:
     @cached_property
     def sketch(self) -> Sketch:
         return Sketch(self.sql)
-
-    @cached_property
-    def traits(self) -> Traits:
-        """Equal for two statements that may mean the same."""
-        return traits_of(self.frame) if self.frame else frozenset([("words", self.sketch.words)])
 
     @property
     def failed(self) -> bool:
@@ -124,7 +121,13 @@ def read_attempts(statements: Sequence[Statement]) -> list[Attempt]:
     attempts: list[Attempt] = []
     for statement in statements:
         definitions.note(statement.query_id)
-        attempt = _read(len(attempts), statement, definitions)
+        written = analyse(statement.sql, statement.dialect) if statement.sql else _NO_SQL
+        try:
+            attempt = _read(len(attempts), statement, written, definitions)
+        except (TooComplexError, RecursionError):
+            attempt = Attempt(len(attempts), statement, written, "too_complex", _NO_SQL)
+        except Exception:  # sqlglot cannot write back all that it reads; the words can still be compared
+            attempt = Attempt(len(attempts), statement, written, "unparsed", _NO_SQL)
         if attempt.standalone and attempt.standalone.reads:
             attempt.reads = [attempts[position] for position in attempt.standalone.reads if position < len(attempts)]
             for earlier in attempt.reads:
@@ -133,16 +136,10 @@ def read_attempts(statements: Sequence[Statement]) -> list[Attempt]:
     return attempts
 
 
-def _read(position: int, statement: Statement, definitions: Definitions) -> Attempt:
-    written = analyse(statement.sql, statement.dialect) if statement.sql else _NO_SQL
+def _read(position: int, statement: Statement, written: Analysis, definitions: Definitions) -> Attempt:
     if not statement.sql or written.kind not in ("query", "script"):
         return Attempt(position, statement, written, written.kind, written)
-    try:
-        standalone = definitions.run(statement.sql, statement.dialect, written, succeeded=statement.status == "success")
-    except (TooComplexError, RecursionError):
-        return Attempt(position, statement, written, "too_complex", _NO_SQL)
-    except Exception:  # sqlglot cannot write back all that it reads; the query keeps its label, and gives no gold
-        return Attempt(position, statement, written, "query" if written.frame else "other", written)
+    standalone = definitions.run(statement.sql, statement.dialect, written, succeeded=statement.status == "success")
     if standalone is None:
         return Attempt(position, statement, written, "other", _NO_SQL)
     analysis = written if standalone.sql == statement.sql else analyse(standalone.sql, statement.dialect)

@@ -14,6 +14,8 @@ from turnmine.sessionize.moves import Move
 from turnmine.sessionize.values import tested_values
 from turnmine.sql.render import render
 
+MOST_SIDES = 12  # that are traced to earlier turns
+
 _PLAN = re.compile(r"(?<![a-z])(budget|target|forecast|quota|goal|planned|plan_(amount|value|qty))")
 _REASONS = {
     "conditional": "conditional aggregates split one measure into slices",
@@ -69,8 +71,8 @@ def _layouts(attempt: Attempt, frame: Frame) -> Iterator[tuple[str, list[Side]]]
             yield "join", _sides_of(joined)
     if joined := _joined_slices(subqueries, frame):
         yield "join", _sides_of(joined)
-    elif _shows_both_copies(frame) and not any(nesting.kind == "join" for nesting in attempt.analysis.nestings):
-        yield "join", [Side(frozenset([render(bare(node))])) for node in frame.filters]
+    elif sides := _copies_side_by_side(frame):
+        yield "join", sides
 
 
 @lru_cache(maxsize=256)
@@ -87,8 +89,16 @@ def _survey(shown: tuple[Node, ...]) -> tuple[tuple[Frame, ...], list[Side], boo
     for slices in conditions.values():
         tested = [name for condition in slices.values() for name in {column.text for column in columns_in(condition)}]
         if len(tested) > len(set(tested)):  # two of them cut along the same column
+            if _is_rate(list(slices.values()), shown):
+                continue
             return tuple(subqueries), [Side(_terms(condition)) for condition in slices.values()], has_lag
     return tuple(subqueries), [], has_lag
+
+
+def _is_rate(conditions: list[Node], shown: tuple[Node, ...]) -> bool:
+    """`COUNT_IF(state = 'won') / COUNT_IF(state <> 'open')` is a part of a whole, and one measure."""
+    holders = [node for node in shown if not set(conditions).isdisjoint(walk([node]))]
+    return len(holders) == 1 and any(condition.op in ("neq", "not", "in", "or") for condition in conditions)
 
 
 def _terms(condition: Node) -> frozenset[str]:
@@ -96,10 +106,14 @@ def _terms(condition: Node) -> frozenset[str]:
 
 
 def _sides_of_test(condition: Node) -> list[Side]:
-    if not tested_values(condition):
+    if condition.op != "in":
         return []
     subject, *values = condition.args
-    return [Side(frozenset([render(Node("eq", "", (subject, value)))])) for value in values[:50]]
+    # T-SQL writes a PIVOT's values as names.
+    values = [
+        Node("number", value.text) if value.text.isdigit() and value.op == "column" else value for value in values
+    ]
+    return [Side(_terms(Node("eq", "", (subject, value)))) for value in values[:MOST_SIDES]]
 
 
 def _sides_of(frames: tuple[Frame, ...]) -> list[Side]:
@@ -125,7 +139,7 @@ def _stacks_slices(branches: tuple[Frame, ...], frame: Frame) -> bool:
 
 
 def _joined_slices(frames: tuple[Frame, ...], frame: Frame) -> tuple[Frame, ...]:
-    summaries = [inner for inner in frames[:12] if inner.measures]
+    summaries = [inner for inner in frames[:MOST_SIDES] if inner.measures]
     if len(summaries) < 2:
         return ()
     shown = {
@@ -156,14 +170,30 @@ def _is_plan(frame: Frame) -> bool:
     return bool(_PLAN.search(" ".join([*frame.subject, *map(render, frame.measures)])))
 
 
-def _shows_both_copies(frame: Frame) -> bool:
-    """A table joined to itself, with the same measure taken from each side."""
-    if not frame.joins or len(frame.measures) < 2:
-        return False
-    plain, copied = set(), set()
-    for measure in frame.measures:
-        (copied if any(node.op == "copy" for node in walk([measure])) else plain).add(quantity(measure))
-    return not plain.isdisjoint(copied)
+def _copies_side_by_side(frame: Frame) -> list[Side]:
+    """A table joined to itself, each side cut another way along one column, and the same thing shown of both."""
+    if not frame.joins:
+        return []
+    conditions = [*frame.filters, *(join.args[0] for join in frame.joins if join.args)]
+    cuts: dict[str, dict[bool, Node]] = {}
+    for condition in conditions:
+        columns = {column.text for column in columns_in(condition)}
+        if len(columns) == 1 and not (condition.op == "eq" and bare(condition.args[0]) == bare(condition.args[1])):
+            cuts.setdefault(columns.pop(), {})[_is_copied(condition)] = condition
+    # Either each side has a filter, or the join shifts one of them: `b.year = a.year - 1`.
+    cut = next((pair for pair in cuts.values() if len(pair) > 1 or _shifts(pair.get(True))), None)
+    if cut is None:
+        return []
+    shown = [{quantity(o.node) for o in frame.outputs if _is_copied(o.node) is copied} for copied in (False, True)]
+    return [Side(_terms(bare(condition))) for condition in cut.values()] if shown[0] & shown[1] else []
+
+
+def _is_copied(node: Node) -> bool:
+    return any(part.op == "copy" for part in walk([node]))
+
+
+def _shifts(condition: Node | None) -> bool:
+    return condition is not None and condition.op == "eq" and len(columns_in(condition)) == 2
 
 
 def widens_and_groups(move: Move) -> Verdict | None:
@@ -197,7 +227,7 @@ def adds_plan(move: Move) -> Verdict | None:
 def _suppliers(move: Move, parent: Attempt, sides: list[Side]) -> list[Attempt]:
     """For each side, the turn that had asked for it alone."""
     turns = [turn for turn in move.history.reading(move.attempt.tables) if turn.frame and not turn.failed]
-    found = [supplier for side in sides if (supplier := _supplier(move.attempt, side, turns))]
+    found = [supplier for side in sides[:MOST_SIDES] if (supplier := _supplier(move.attempt, side, turns))]
     if len(set(found)) > 1 or any(side.frame for side in sides) and found:
         return list(dict.fromkeys(found))
     return [parent]

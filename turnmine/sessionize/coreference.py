@@ -134,12 +134,12 @@ def _may_hold_id(output: Output, value: str) -> bool:
 
 
 def _is_ranking(frame: Frame, output: Output) -> bool:
-    """A list in the order of its own names or dates is no ranking, unless it is cut short or runs backwards."""
+    """A list in the order of its own names or dates is no ranking, unless it is cut short."""
     if output.role == "measure":
         return frame.grain == ()
     if not frame.sort:
         return False
     first = frame.sort[0]
-    if frame.limit is not None or first.op == "desc":
+    if frame.limit is not None:
         return True
     return render(first.args[0]) not in {render(output.node), *map(render, frame.grain or ())}

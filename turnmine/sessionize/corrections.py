@@ -91,7 +91,9 @@ def _respells(before: set[str], after: set[str]) -> bool:
 def _may_mean(old: str, new: str) -> bool:
     """Another spelling, an abbreviation or a code, as opposed to another period or another thing of the same kind."""
     if is_period(old) and is_period(new):
-        return sorted(_bare(old)) == sorted(_bare(new)) and re.sub(r"\d", "", old) != re.sub(r"\d", "", new)
+        return sorted(re.findall(r"\d+", old)) == sorted(re.findall(r"\d+", new)) and re.sub(r"\d", "", old) != re.sub(
+            r"\d", "", new
+        )
     shorter, longer = sorted((_bare(old), _bare(new)), key=len)
     if len(shorter) <= 3 or LCSseq.similarity(shorter, longer) == len(shorter) or fuzz.ratio(shorter, longer) >= 65:
         return True

@@ -10,7 +10,9 @@ from turnmine.core.turns import LabelledTurn
 from turnmine.sessionize import probes
 from turnmine.sessionize.attempts import Attempt, Verdict, read_attempts
 from turnmine.sessionize.coreference import may_pick_by_value
+from turnmine.sessionize.fragments import lend_tables
 from turnmine.sessionize.history import Entry, History
+from turnmine.sessionize.likeness import is_same_text
 from turnmine.sessionize.moves import Move
 from turnmine.sessionize.numbering import number_turns
 from turnmine.sessionize.parents import find_parent, find_twin
@@ -36,8 +38,9 @@ class Labelled:
 
 def label_session(statements: Sequence[Statement], max_turns: int = 20) -> Labelled:
     attempts = read_attempts(statements)
+    lend_tables(attempts)
     history = History()
-    outcomes = [_place(attempt, attempts, history) for attempt in attempts]
+    outcomes = [_place_safely(attempt, attempts, history) for attempt in attempts]
     if not history.entries and len(attempts) == 1 and _is_question_after_all(attempts[0]):
         outcomes = [_add_turn(attempts[0], history)]
     sessions = number_turns(history, max_turns)
@@ -56,8 +59,19 @@ def label_session(statements: Sequence[Statement], max_turns: int = 20) -> Label
 
 
 def _is_question_after_all(attempt: Attempt) -> bool:
-    """Run on its own, a list of values or a sorted top ten prepares for nothing: it is what was wanted."""
-    return attempt.frame is not None and bool(probes.probed_columns(attempt) or attempt.frame.sort)
+    """Run on its own, a list of values, a sorted top ten or a catalogue query prepares for nothing: it is what was wanted."""
+    return attempt.frame is not None and bool(
+        probes.probed_columns(attempt) or attempt.frame.sort or probes.reads_catalogue(attempt.frame)
+    )
+
+
+def _place_safely(attempt: Attempt, attempts: list[Attempt], history: History) -> str:
+    try:
+        return _place(attempt, attempts, history)
+    except Exception:  # SQL of a shape that no rule foresaw must not stop a run; a reviewer gets to see it
+        verdict = Verdict("reset", None, "it could not be compared with earlier turns", sure=False)
+        history.add(Entry(attempt, verdict, None, []))
+        return "turn"
 
 
 def _place(attempt: Attempt, attempts: list[Attempt], history: History) -> str:
@@ -74,7 +88,7 @@ def _place(attempt: Attempt, attempts: list[Attempt], history: History) -> str:
     if probes.probed_columns(attempt):
         if found := probes.find_answer(attempt, later, history):
             return _add_probe(attempt, *found, history)
-        if probes.is_idle_probe(attempt, history):
+        if probes.is_idle_probe(attempt, later, history):
             return "peek"
     return _add_turn(attempt, history)
 
@@ -106,7 +120,7 @@ def _add_probe(probe: Attempt, latest: Attempt, answer: Attempt, history: Histor
 
 def _add_turn(attempt: Attempt, history: History) -> str:
     twin = find_twin(attempt, history) if attempt.sql else None
-    repairs_twin = twin is not None and twin.at_fault and _text_of(twin) != _text_of(attempt)
+    repairs_twin = twin is not None and twin.at_fault and not is_same_text(twin, attempt)
     questions = history.questions.get(attempt, [])
     if twin is None or repairs_twin:
         asked_of = history.entries[questions[0]].parent if questions else None
@@ -120,10 +134,6 @@ def _add_turn(attempt: Attempt, history: History) -> str:
         _take_result(twin, attempt)
         return "rerun"
     return "turn"
-
-
-def _text_of(attempt: Attempt) -> list[str]:
-    return attempt.sql.rstrip("; \n").split()
 
 
 def _judged(attempt: Attempt, parent: Attempt | None, questions: list[Attempt], history: History) -> Entry:
@@ -157,6 +167,6 @@ def _undo(attempt: Attempt, twin: Attempt, questions: list[Attempt], history: Hi
 def _take_result(turn: Attempt, rerun: Attempt) -> None:
     """A retry that succeeds gives the turn its result, and so does a repeat where only that one has a preview."""
     ours, theirs = turn.statement, rerun.statement
-    adds_preview = theirs.preview and not ours.preview and _text_of(turn) == _text_of(rerun)
+    adds_preview = theirs.preview and not ours.preview and is_same_text(turn, rerun)
     if not rerun.failed and (turn.failed or adds_preview):
         turn.statement = replace(ours, **{name: getattr(theirs, name) for name in _RESULT})

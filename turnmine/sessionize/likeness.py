@@ -23,6 +23,14 @@ def text_likeness(one: Attempt, other: Attempt) -> float:
     return Indel.normalized_similarity(one.sketch.words, other.sketch.words)
 
 
+def is_same_text(one: Attempt, other: Attempt) -> bool:
+    """But for layout, comments and the case of keywords. How a name is quoted or capitalised can be the mistake."""
+    ours, theirs = (
+        (each.sketch.words, each.written.spans.names.keys(), sum(map(each.sql.count, '"`['))) for each in (one, other)
+    )
+    return ours == theirs
+
+
 def is_misspelling(one: str, other: str) -> bool:
     """`sales_2025` and `sales_2026`, or `sales_uk` and `sales_us`, are two names rather than one and a slip."""
     shorter = min(len(one), len(other))

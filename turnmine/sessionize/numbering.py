@@ -41,7 +41,7 @@ def _label(entry: Entry, numbers: dict[Attempt, int], thread: int, ends_thread: 
     if ends_thread and attempt.failed:
         marks.append("abandoned")
     if turn == 1 and verdict.turn_type == "reset":
-        return Label(1, 1, "initial", tags=tuple(marks), reason="the first turn after a cut in a long session")
+        return Label(1, 1, "initial", tags=tuple(marks), reason="the first turn of the session")
     return Label(
         turn=turn,
         thread=thread,

@@ -14,6 +14,7 @@ from turnmine.sql.subject import is_calendar
 
 LOOSE_LINKS = 4  # how many turns back a statement with a wrong or missing table name is looked for
 
+_PERIOD_SUFFIX = re.compile(r"_(19|20)\d\d(_?\d\d){0,2}$")
 _MISSING_TABLE = re.compile(r"(table|object|relation|view|dataset|schema|database)\b", re.IGNORECASE)
 
 
@@ -39,8 +40,6 @@ def find_parent(attempt: Attempt, history: History) -> Attempt | None:
         linked = [turn for turn in dict.fromkeys([*linked, *read]) if turn.position >= since]
     if len(linked) > 1:
         return _closest(attempt, sorted(linked, key=lambda turn: -turn.position))
-    if not linked and not attempt.tables and history.recent and _is_fragment(attempt):
-        return history.recent[-1]
     return linked[0] if linked else None
 
 
@@ -78,44 +77,45 @@ def _asks_the_same(one: Attempt, other: Attempt) -> bool:
 
 
 def _is_loosely_linked(attempt: Attempt, turn: Attempt) -> bool:
-    """One of the two may have got its table wrong."""
-    if attempt.has_result and turn.has_result and attempt.tables and turn.tables:
-        return False
+    """One of the two may have got its table wrong, or they read two periods of one table."""
+    if _periods_aside(attempt) == _periods_aside(turn) != attempt.tables.keys():
+        return text_likeness(attempt, turn) >= 0.8
     if not attempt.tables or not turn.tables:
-        return _shares_words(attempt, turn)
+        return not (attempt.tables or turn.tables) and _shares_words(attempt, turn)
+    if attempt.has_result and turn.has_result:
+        return False
     if any(is_misspelling(ours, theirs) for ours in attempt.subject for theirs in turn.subject if ours != theirs):
         return attempt.is_broken or turn.is_broken or text_likeness(attempt, turn) >= 0.6
     if turn.is_broken and _renames_table(turn, attempt):
         return True
-    return any(one.is_broken and _misplaces_table(one, other) for one, other in ((attempt, turn), (turn, attempt)))
+    return _misplaces_table(attempt, turn) or _misplaces_table(turn, attempt)
+
+
+def _periods_aside(attempt: Attempt) -> set[str]:
+    """`events_20260601` and `events_20260602` are one table, kept in pieces."""
+    return {table if table[-4:].isalpha() else _PERIOD_SUFFIX.sub("", table) for table in attempt.tables}
 
 
 def _shares_words(one: Attempt, other: Attempt) -> bool:
-    ours, theirs = one.sketch.names, other.sketch.names
+    ours, theirs = one.sketch.own_names, other.sketch.own_names
     return 2 * shared_names(ours, theirs) >= max(1, min(len(ours), len(theirs)))
 
 
-def _misplaces_table(broken: Attempt, other: Attempt) -> bool:
-    """`SELECT orders FROM total` has the right words in the wrong places."""
-    if not broken.subject.isdisjoint(other.tables):
+def _misplaces_table(one: Attempt, other: Attempt) -> bool:
+    """`SELECT orders FROM total` and `SELECT * FROM orders.total` have the right words in the wrong places."""
+    if one.has_result or not one.subject.isdisjoint(other.tables):
         return False
-    return not other.subject.isdisjoint(broken.sketch.names - broken.tables.keys()) and _shares_words(broken, other)
+    if not one.is_broken:
+        return any(name.partition(".")[0] in other.subject for name in one.tables.values())
+    names_theirs = not other.subject.isdisjoint(one.sketch.names - one.tables.keys())
+    return (names_theirs and _shares_words(one, other)) or one.sketch.own_names <= other.sketch.own_names
 
 
 def _renames_table(failed: Attempt, attempt: Attempt) -> bool:
     """The same request, put to another table."""
-    ours, theirs = (each.sketch.names - each.sketch.table_words for each in (failed, attempt))
+    ours, theirs = (each.sketch.own_names - each.sketch.table_words for each in (failed, attempt))
     shared, more = shared_names(ours, theirs), max(len(ours), len(theirs))
     if any(fuzz.partial_ratio(old, new) >= 85 for old in failed.subject for new in attempt.subject if old != new):
         return shared >= 0.5 * more
     is_missing = bool(_MISSING_TABLE.search(failed.statement.error or ""))
     return shared >= 0.75 * more and shared >= (1 if is_missing else 3)
-
-
-def _is_fragment(attempt: Attempt) -> bool:
-    """With no table and next to nothing else to go by, it belongs to whatever was going on."""
-    if attempt.frame:
-        return attempt.analysis.needs_session and any(
-            output.node.op in ("star", "column") for output in attempt.frame.outputs
-        )
-    return len(attempt.sketch.names) < 2 or attempt.kind != "unparsed"

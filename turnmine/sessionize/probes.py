@@ -1,15 +1,20 @@
 """Looks at a table or at the values of a column. Most are no turn; one that settles a filter stands for a question."""
 
+import re
 from collections.abc import Sequence
 
 from turnmine.core.frames import Frame, columns_in
 from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.history import History
-from turnmine.sessionize.likeness import is_close_variant
-from turnmine.sessionize.parents import find_parent, find_twin
+from turnmine.sessionize.likeness import frame_likeness, is_close_variant
+from turnmine.sessionize.parents import find_parent, find_twin, is_linked
 from turnmine.sql.render import render
 
 LOOKAHEAD = 8  # statements after a probe in which its use is looked for
+
+_CATALOGUE = re.compile(
+    r"(information_schema|\bsys)\.(columns|tables|views|schemata)$|\b(pg_table_def|svv_columns|pg_tables|sqlite_master)$"
+)
 
 
 def is_peek(attempt: Attempt) -> bool:
@@ -19,6 +24,8 @@ def is_peek(attempt: Attempt) -> bool:
     frame = attempt.written.frame  # a look at a temp table is a peek too
     if frame is None:
         return False
+    if reads_catalogue(frame):
+        return True
     if frame.limit == 0 or any(render(node) in ("0 = 1", "1 = 0", "FALSE") for node in frame.filters):
         return True  # a tool asks for the columns
     if len(frame.tables) != 1 or len(frame.outputs) != 1 or frame.outputs[0].node.op != "star":
@@ -29,6 +36,11 @@ def is_peek(attempt: Attempt) -> bool:
         and not frame.filters
         and all(step.op in ("sample", "first", "offset", "without") for step in frame.steps)
     )
+
+
+def reads_catalogue(frame: Frame) -> bool:
+    """DESCRIBE or SHOW, spelt as a query."""
+    return frame.grain is None and bool(frame.tables) and all(map(_CATALOGUE.search, frame.tables))
 
 
 def probed_columns(attempt: Attempt) -> set[str]:
@@ -76,8 +88,10 @@ def _filters_on(frame: Frame | None, columns: set[str]) -> set[str]:
     return {render(node) for node in filters if any(column.text in columns for column in columns_in(node))}
 
 
-def is_idle_probe(attempt: Attempt, history: History) -> bool:
-    """A bare list of a column's values. With conditions of its own, or as an edit of a turn, it is a question."""
+def is_idle_probe(attempt: Attempt, later: Sequence[Attempt], history: History) -> bool:
+    """A bare list of a column's values. As an edit of a turn it is a question, and so it is with
+    conditions of its own, unless the thread then goes on as if it had not been run.
+    """
     columns, frame = probed_columns(attempt), attempt.frame
     if len(columns) != 1 or frame is None or len(frame.outputs) != 1 or attempt.is_read:
         return False
@@ -90,4 +104,9 @@ def is_idle_probe(attempt: Attempt, history: History) -> bool:
     if earlier and [output.node for output in earlier.outputs] == [frame.outputs[0].node]:
         return False
     inherited = {render(node) for node in earlier.filters} if earlier else set()
-    return {render(node) for node in frame.filters} <= inherited | _filters_on(frame, columns)
+    if {render(node) for node in frame.filters} <= inherited | _filters_on(frame, columns):
+        return True
+    following = next((each for each in later if each.frame and is_linked(each, attempt)), None)
+    if parent is None or following is None or following.analysis.nestings:
+        return False
+    return frame_likeness(following.traits, parent.traits) > max(0.5, frame_likeness(following.traits, attempt.traits))

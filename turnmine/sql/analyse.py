@@ -32,6 +32,7 @@ _COMMANDS = frozenset(
     "alter analyze begin call comment commit copy create declare delete drop exec execute get grant insert merge "
     "put refresh replace revoke rollback set truncate undrop unload unset update use vacuum".split()
 )
+_WRITES = frozenset({"insert", "update", "delete", "merge"})
 _LONGEST_REMEMBERED = 10_000  # characters
 
 
@@ -74,7 +75,9 @@ def _kind_of(parsed: Parsed) -> Kind:
         return "too_complex"
     trees = parsed.trees
     if len(trees) == 1 and isinstance(trees[0], QUERIES):
-        return "script" if trees[0].args.get("into") or writes(trees[0]) else "query"
+        if trees[0].args.get("into") or writes(trees[0]):
+            return "script"
+        return "unparsed" if _is_unfinished(trees[0], parsed.dialect) else "query"
     words = words_of(parsed.text)
     first = next((word for word in words if word not in ("(", "exec")), "")
     if len(trees) > 1:
@@ -86,6 +89,15 @@ def _kind_of(parsed: Parsed) -> Kind:
     return "unparsed" if _is_meant_as_query(first, words) else "other"
 
 
+def _is_unfinished(query: exp.Expr, dialect: str) -> bool:
+    """sqlglot lets `SELECT FROM t` and `SELECT a, b` pass, and no warehouse does."""
+    if not isinstance(query, exp.Select):
+        return False
+    if query.args.get("from_") or dialect in ("bigquery", "databricks"):  # there, a bare name may be a variable
+        return not query.expressions
+    return all(isinstance(item.unalias(), exp.Column | exp.Star | exp.AggFunc) for item in query.expressions)
+
+
 def writes(query: exp.Expr) -> bool:
     """PostgreSQL lets a query's CTEs change tables: WITH gone AS (DELETE ... RETURNING *) SELECT ..."""
     ctes = query.args.get("with_")
@@ -93,8 +105,8 @@ def writes(query: exp.Expr) -> bool:
 
 
 def _is_meant_as_query(first: str, words: tuple[str, ...]) -> bool:
-    if first in ("declare", "set"):
-        return "select" in words
+    if first in ("declare", "set", "use", "drop"):
+        return "select" in words and _WRITES.isdisjoint(words)
     if first == "create":
         return "select" in words and any(word in ("temp", "temporary") or word[0] == "#" for word in words[:6])
     if first in _COMMANDS:

@@ -25,6 +25,7 @@ _STRINGS = (exp.RawString, exp.National, exp.ByteString, exp.UnicodeString, exp.
 _PARTS = (exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day, exp.Hour, exp.Minute, exp.DayOfWeek)
 _TRUNCATIONS = (exp.DateTrunc, exp.TimestampTrunc, exp.DatetimeTrunc)
 _MODIFIERS = (exp.IgnoreNulls, exp.RespectNulls, exp.Filter, exp.WithinGroup)
+_SPELT_AS_TEXT = (exp.DType.UUID, exp.DType.TEXT)
 # Any other flag records a dialect's habit, not a choice that the writer made.
 _WRITTEN_FLAGS = frozenset({"distinct", "all", "symmetric", "percent", "with_ties", "unpivot", "outer"})
 
@@ -38,7 +39,15 @@ def _column(column: exp.Column, scope: Scope) -> Node:
     name, table = args["this"], args.get("table")
     if type(name) is not exp.Identifier:
         return convert(name, scope)
+    if table and scope.reading.has_records and not scope.find_source(table.name.lower()):
+        return _field([part.name.lower() for part in column.parts], scope)
     return scope.column(scope.reading.fold(name.args["this"]), table.name.lower() if table else "")
+
+
+def _field(path: list[str], scope: Scope) -> Node:
+    """`buyer.city`, where `buyer` is a column and no table."""
+    qualifier = path.pop(0) if scope.find_source(path[0]) else ""
+    return Node("dot", "", (scope.column(path[0], qualifier), *[Node("word", name) for name in path[1:]]))
 
 
 def _literal(literal: exp.Literal, scope: Scope) -> Node:
@@ -61,6 +70,8 @@ def _operand(tree: exp.Expr, scope: Scope) -> Node:
 def _comparison(tree: exp.Binary, scope: Scope) -> Node:
     args = tree.args
     left, right = convert(args["this"], scope), _operand(args["expression"], scope)
+    if right.op == "any" and tree.key == "eq" and right.args[0].op == "array":
+        return _one_of(left, list(right.args[0].args))
     if (left.op in LITERALS and right.op not in LITERALS) or (right.op == "column" and left.op != "column"):
         return Node(MIRRORED[tree.key], "", (right, left))
     return Node(tree.key, "", (left, right))
@@ -78,9 +89,11 @@ def _negate(node: Node) -> Node:
 
 
 def _in(tree: exp.In, scope: Scope) -> Node:
-    if not tree.expressions:
-        return _generic(tree, scope)
-    return _one_of(convert(tree.this, scope), [_operand(value, scope) for value in tree.expressions])
+    if tree.expressions:
+        return _one_of(convert(tree.this, scope), [_operand(value, scope) for value in tree.expressions])
+    node = _generic(tree, scope)
+    listed = node.args[-1].args[0] if node.args[-1].op == "unnest" else NULL  # BigQuery's IN UNNEST([1, 2])
+    return _one_of(node.args[0], list(listed.args)) if listed.op == "array" else node
 
 
 def _one_of(subject: Node, values: list[Node]) -> Node:
@@ -172,7 +185,7 @@ def _cast(tree: exp.Cast, scope: Scope) -> Node:
     value, kind = convert(tree.this, scope), tree.args["to"].this
     if kind is exp.DType.DATE:
         return _as_date(value)
-    if value.op == "string" and kind in exp.DataType.TEMPORAL_TYPES:
+    if value.op == "string" and (kind in exp.DataType.TEMPORAL_TYPES or kind in _SPELT_AS_TEXT):
         return value
     return Node(tree.key, convert(tree.args["to"], scope).text, (value,))
 

@@ -7,7 +7,7 @@ from turnmine.sql.clauses import read_clauses, read_ending
 from turnmine.sql.expressions import MIRRORED, convert
 from turnmine.sql.pooling import pool_branches, pool_sources
 from turnmine.sql.scaffolding import is_filler
-from turnmine.sql.scopes import Nesting, Reading, Scope, Source, is_long
+from turnmine.sql.scopes import MOST_CTES, MOST_JOINS, Nesting, Reading, Scope, Source, TooComplexError, is_long
 from turnmine.sql.subject import find_subject
 
 
@@ -41,6 +41,8 @@ def _inside(scope: Scope) -> Scope:
 def _read_query(tree: exp.Expr, scope: Scope, own_name: str = "") -> Scope:
     """Fill an empty scope. `own_name` is what a recursive CTE calls itself."""
     if ctes := tree.args.get("with_"):
+        if len(scope.ctes) + len(ctes.expressions) > MOST_CTES:
+            raise TooComplexError
         scope.ctes = dict(scope.ctes)
         for cte in ctes.expressions:
             name = cte.alias.lower()
@@ -116,7 +118,8 @@ def _read_select(select: exp.Select, scope: Scope) -> None:
 
 def _read_joins(tree: exp.Expr, scope: Scope) -> None:
     for join in tree.args.get("joins") or ():
-        before = len(scope.sources)
+        if (before := len(scope.sources)) > MOST_JOINS:
+            raise TooComplexError
         _add_source(join.this, scope)
         joined = scope.sources[before]
         table = joined.table or (next(iter(joined.query.tables), "") if joined.query else "")

@@ -17,7 +17,10 @@ from turnmine.sql.parse import get_dialect
 # A longer expression is referred to by name. Otherwise a chain of CTEs could double it at every step.
 LONGEST_SUBSTITUTED = 64
 MOST_COLUMNS = 20_000
+MOST_CTES = 500
+MOST_JOINS = 1000  # in one SELECT
 
+_WITH_RECORDS = frozenset({"bigquery", "databricks", "duckdb", "redshift"})
 _REUSING_ALIASES = frozenset({"snowflake", "duckdb", "redshift", "databricks", "sqlite"})
 
 
@@ -39,6 +42,7 @@ class Reading:
     def __init__(self, dialect: str, read_subquery: Callable[[exp.Expr, "Scope"], Node]) -> None:
         self.dialect = dialect
         self.reuses_aliases = dialect in _REUSING_ALIASES  # WHERE and the select list may use the select list's names
+        self.has_records = dialect in _WITH_RECORDS
         self.null_order = get_dialect(dialect).NULL_ORDERING
         self.read_subquery = read_subquery
         self.nestings: list[Nesting] = []

@@ -23,6 +23,7 @@ _KEYWORDS = _CLAUSES | frozenset(
 _AGGREGATES = frozenset(
     "sum count avg min max median count_if countif count_big stddev approx_count_distinct listagg string_agg".split()
 )
+_SHORT_ALIAS = re.compile(r"[a-z]\d")
 _CONDITIONS = frozenset({"case", "iff", "if", "iif"})
 _CALLS_WITH_FROM = frozenset({"extract", "trim", "substring", "overlay", "date_part"})
 
@@ -41,6 +42,11 @@ class Sketch:
         """Its names and values, without keywords and one-letter aliases."""
         words = {word.strip("'").lower() for word in self.words}
         return frozenset([word for word in words - _KEYWORDS if len(word) > 1 and any(map(str.isalnum, word))])
+
+    @cached_property
+    def own_names(self) -> frozenset[str]:
+        """Without those that any query may have: `count`, or an alias such as `t1`."""
+        return frozenset([name for name in self.names - _AGGREGATES if not _SHORT_ALIAS.fullmatch(name)])
 
     @cached_property
     def tables(self) -> tuple[str, ...]:
