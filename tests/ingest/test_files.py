@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import random
+import unicodedata
 from contextlib import suppress
 
 import polars as pl
@@ -20,7 +21,7 @@ from turnmine.ingest.formats.generic import GENERIC
 PREVIEW = {"columns": ["quay"], "rows": [['the "old" one']]}
 LOG = [
     row(0, "SELECT \"quay\",\n  'a;b|c' FROM cranes", query_id="1", rows=1200, preview=json.dumps(PREVIEW)),
-    row(50, "SELECT 'Ærø' FROM cranes", query_id="2", rows=None, preview=None),
+    row(50, "SELECT 'Årø' FROM cranes", query_id="2", rows=None, preview=None),
     row(130, "SELECT 3", query_id="3", rows=0, preview=None),
 ]
 
@@ -54,6 +55,8 @@ SAVED = {
         [record | {"rows": {1200: "1,200", None: "NULL", 0: "0.0"}[record["rows"]]} for record in LOG]
     ),
     "no last line break": as_csv().rstrip(),
+    "decomposed accents": unicodedata.normalize("NFD", as_csv()),
+    "trailing commas": "".join(LINES).replace("}\n", "},\n"),
     "gzipped": gzip.compress(as_csv().encode()),
     "parquet": as_parquet(),
     "NaN from Python": "\n".join(LINES).replace("null", "NaN"),
@@ -90,6 +93,8 @@ BROKEN_LINES = {
     line(sql=17): "not text",
     line(user=["ines"]): "not text",
     line(user=None): "user is missing",
+    line().replace(b'"user"', b'"user,"'): "user is missing",
+    line(user=None, **{"\ud800rows": 1}): "user is missing",
     line(started_at="at noon"): "time",
     line(rows="many"): "row count",
     line(status="so-so"): "status",

@@ -3,13 +3,12 @@ import pytest
 
 from tests.ingest.logs import EXPORTS, outcomes, row, statements, write
 from turnmine.core.errors import UserError
+from turnmine.core.store import sweep
 from turnmine.ingest.forgetting import forget, forgotten_in
-from turnmine.ingest.statements import TABLES
 
 
 def everything_stored(run):
-    for table in TABLES:
-        table.sweep(run)
+    sweep(run)
     files = [path for path in run.private.rglob("*") if path.is_file()]
     return "".join(
         pl.read_parquet(path).write_ndjson() if path.suffix == ".parquet" else path.read_text() for path in files

@@ -7,8 +7,10 @@ import psycopg
 import pytest
 
 from tests.ingest.logs import reaching_sessions
+from tests.mining import run_stages
 from tests.postgres import postgres_server
 from turnmine.core.errors import UserError
+from turnmine.core.sources import Source
 
 LOGGING = {
     "logging_collector": "on",
@@ -69,3 +71,9 @@ def test_each_statement_comes_out_once_with_its_values_and_its_error(read, logs,
 def test_an_ambiguous_zone_abbreviation_is_not_guessed(read, logs):
     with pytest.raises(UserError, match="timezone"):
         read(logs / "*.csv")
+
+
+def test_the_servers_log_becomes_candidates(start_run, logs):
+    candidates = run_stages(start_run(timezone="Asia/Kolkata"), [Source(str(logs))])
+    assert [candidate.dialect for candidate in candidates] == ["postgres"] * len(USERS)
+    assert candidates[0].turns[-1].gold_sql == FILLED[-1]

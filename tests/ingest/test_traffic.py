@@ -53,6 +53,7 @@ SIGNED = [
     (f"{QUERY} /* nightly */ /* {DBT} */ /* {DBT} */;", None, "automated"),
     (f'{QUERY} /* {{\n  "app" : "dbt"\n}} */', None, "automated"),
     (f"{QUERY} WHERE a = 'it\\'s' /* {DBT} */", None, "automated"),
+    (f"{QUERY} // don't round\n/* {DBT} */", None, "automated"),
     (QUERY, '{"dag_id": "nightly"}', "automated"),
     (f"SELECT '/* {DBT} */' AS note", None, "unattributed"),
     (f"SELECT $$ -- {DBT}\n$$", None, "unattributed"),
@@ -103,6 +104,19 @@ def test_accounts_by_setting_and_by_name(read):
     assert outcomes(found) == ["unattributed", "automated", "unattributed", "unattributed", "automated", "open", "open"]
 
 
+def test_power_bi_needs_an_address_to_have_a_person(read):
+    tag = '{"PowerQuery":true,"HostContext":"PowerBIPremium-DirectQuery"}'
+    assert outcomes(read([row(0, user=user, tag=tag) for user in ("gateway", "ona@harbour.example")])) == [
+        "unattributed",
+        "open",
+    ]
+
+
+def test_running_dbt_leaves_a_person_their_own_queries(read):
+    log = [row(n, f"{QUERY} /* {DBT} */") for n in range(9)] + [row(70), row(200, comment(**MODE, scheduled=True))]
+    assert outcomes(read(log)) == ["automated"] * 9 + ["open"] * 2
+
+
 def test_a_question_is_a_turn_whatever_else_is_true(read):
     log = [
         row(n * 3600, f"{QUERY} /* {DBT} */", "svc_chat", utterance="which quay?", conversation_id=n % 2)
@@ -147,6 +161,7 @@ def test_schedules_and_what_only_resembles_them(read):
         "odd_period": [n * 2183 for n in range(8)],
         "weekdays": [n * DAY for n in (0, 1, 2, 3, 4, 7)],
         "two_jobs": [n * 7000 + offset for n in range(6) for offset in (0, 777)],
+        "five_jobs": [n * 2183 + offset for n in range(90) for offset in (0, 41, 333, 1010, 1777)],
         "every_minute": [n * 60 for n in range(200)],
     }
     people = {

@@ -6,7 +6,7 @@ from itertools import count
 
 import msgspec
 
-from turnmine.ingest.lexing import COMMENT, NAME, STRING, string_pattern
+from turnmine.ingest.lexing import COMMENT, ESCAPING_DIALECTS, ESCAPING_STRING, NAME, OTHER_COMMENT, STRING
 
 LONGEST_RESULT = 4_000_000
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
@@ -45,8 +45,8 @@ def _tokens(dialect: str) -> re.Pattern[str]:
     # `::` is a cast, `v:key` a path into JSON, and in Snowflake `$1` a column.
     named = "[:@]" if dialect == "snowflake" else "[:@$]"
     placeholder = rf"\?|%s\b|%\(\w+\)s|(?<![\w:@\])\"]){named}\w+"
-    unclosed = r"(?:/\*|')(?s:.*)"
-    return re.compile(f"{COMMENT}|{string_pattern(dialect)}|{NAME}|{unclosed}|(?P<placeholder>{placeholder})")
+    string = ESCAPING_STRING if dialect in ESCAPING_DIALECTS else STRING
+    return re.compile(f"{COMMENT}|{OTHER_COMMENT}|{string}|{NAME}|(?P<placeholder>{placeholder})")
 
 
 def _from_postgres(binds: str) -> dict[str, str]:
@@ -88,6 +88,6 @@ def _literal(value: object, kind: str, dialect: str) -> str:
         "bool" in kind.lower() and value in ("true", "false")
     ):
         return value
-    if string_pattern(dialect) == STRING:
+    if dialect not in ESCAPING_DIALECTS:
         return "'" + value.replace("'", "''") + "'"
     return "'" + value.replace("\\", "\\\\").replace("'", "\\'").replace("\n", "\\n") + "'"

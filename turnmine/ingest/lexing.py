@@ -4,19 +4,18 @@ from collections.abc import Callable
 
 import polars as pl
 
-COMMENT = r"--[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/"
+# What is never closed runs to the end of the text. Otherwise each opening would be searched to the end in vain.
+_COMMENT_BODY = r"/\*(?:[^*]|\*+[^*/])*"
+COMMENT = rf"--[^\n]*|{_COMMENT_BODY}(?:\*+/)?"
 NAME = r'"[^"]*"|`[^`]*`'
 STRING = r"(?:'[^']*')+|\$\$(?s:.*?)\$\$"
-ESCAPING_STRING = r"(?:'(?:[^'\\]|\\(?s:.))*')+|\$\$(?s:.*?)\$\$"
+ESCAPING_STRING = r"(?:'(?:[^'\\]|\\(?s:.))*'?)+|\$\$(?s:.*?)\$\$"
 # In these, a backslash before a quote does not end the string.
 ESCAPING_DIALECTS = ["snowflake", "bigquery", "databricks", "spark", "hive", "mysql", "redshift", "clickhouse"]
+OTHER_COMMENT = r"(?://|# )[^\n]*"  # an apostrophe in one of these opens no string
 
 # What may stand before a statement's first word.
-LEAD_IN = rf"(?:[\s(;]|(?:--|//|#)[^\n]*\n|{COMMENT.split('|', 1)[1]})*"
-
-
-def string_pattern(dialect: str) -> str:
-    return ESCAPING_STRING if dialect in ESCAPING_DIALECTS else STRING
+LEAD_IN = rf"(?:[\s(;]|(?:--|//|#)[^\n]*\n|{_COMMENT_BODY}\*+/)*"
 
 
 def _by_dialect(sql: pl.Expr, scan: Callable[[pl.Expr, str], pl.Expr]) -> pl.Expr:
@@ -26,7 +25,7 @@ def _by_dialect(sql: pl.Expr, scan: Callable[[pl.Expr, str], pl.Expr]) -> pl.Exp
 
 def quotes_and_comments(sql: pl.Expr) -> pl.Expr:
     """A list of them in order, so that what only looks like a comment, inside a string, is not taken for one."""
-    return _by_dialect(sql, lambda text, string: text.str.extract_all(f"{COMMENT}|{string}|{NAME}"))
+    return _by_dialect(sql, lambda text, string: text.str.extract_all(f"{COMMENT}|{OTHER_COMMENT}|{string}|{NAME}"))
 
 
 def shape(sql: pl.Expr) -> pl.Expr:
@@ -34,7 +33,7 @@ def shape(sql: pl.Expr) -> pl.Expr:
 
     def without_values(text: pl.Expr, string: str) -> pl.Expr:
         value = f"(?:{string}|[0-9]+)"
-        return text.str.replace_all(rf"{COMMENT}|{value}(?:\s*,\s*{value})*", "")
+        return text.str.replace_all(rf"{COMMENT}|{OTHER_COMMENT}|{value}(?:\s*,\s*{value})*", "")
 
     return _by_dialect(sql, without_values).hash()
 

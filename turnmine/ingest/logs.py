@@ -30,17 +30,6 @@ from turnmine.ingest.reading import log_rows, reading, unless_unusable
 from turnmine.ingest.rows import LOG_ROWS
 from turnmine.ingest.tombstones import Tombstones
 
-__all__ = [
-    "LOG_ROWS",
-    "Ingested",
-    "StoredLogs",
-    "check_source",
-    "ingest_files",
-    "ingest_frames",
-    "ingested_by",
-    "stored_logs",
-]
-
 
 @dataclass(frozen=True)
 class Ingested:

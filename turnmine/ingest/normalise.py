@@ -16,6 +16,7 @@ LONGEST_NAME = 1_000
 
 NO_DIALECT = "the SQL dialect is not given"
 UNKNOWN_DIALECT = "the SQL dialect is not one that Turnmine knows"
+UNKNOWN_STATUS = "the status is none of success, error and cancelled"
 NOT_UTF8 = "the text holds bytes that are not UTF-8, or a NUL"
 REDACTED = "the log hides the statement's text"
 
@@ -110,7 +111,9 @@ def normalise(
 
 def _trimmed(name: str) -> pl.Expr:
     text = pl.col(name).str.strip_chars()
-    return pl.when(text != "").then(text)
+    # Some systems save é as e and an accent. Composing is slow, so plain ASCII is spared it.
+    composed = pl.when(text.str.len_bytes() != text.str.len_chars()).then(text).str.normalize("NFC")
+    return pl.when(text != "").then(pl.coalesce(composed, text))
 
 
 def _statement_text() -> pl.Expr:
@@ -161,7 +164,7 @@ def _unusable_content() -> list[Rule]:
         (hidden | (sql.is_null() & ~ASKED & pl.col("role").ne_missing(TOOL) & whole), "redacted", REDACTED),
         (whole & sql.str.contains(r'^(?:\{["}]|\[|(?:-?[\d.]+|true|false)$)'), "invalid", "the SQL is not text"),
         (unread("rows"), "invalid", "the row count is not a number"),
-        (unread("status"), "invalid", "the status is none of success, error and cancelled"),
+        (unread("status"), "invalid", UNKNOWN_STATUS),
         (unread("dialect"), "invalid", UNKNOWN_DIALECT),
         (pl.col("dialect").is_null() & (sql.is_not_null() | ASKED), "invalid", NO_DIALECT),
         (pl.col("status") == "unfinished", "unfinished", "it was still running when the log was exported"),

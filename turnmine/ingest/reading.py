@@ -15,12 +15,17 @@ from turnmine.ingest.formats import allowed_formats
 from turnmine.ingest.formats.format import Format
 from turnmine.ingest.locations import LogFile
 
-REMEDIES = {
-    times.UNREADABLE: "Export times as in 2026-03-02 09:07:13+00:00.",
-    times.AMBIGUOUS_DATE: 'Export ISO dates, or give the source `date_order = "day-first"` or `"month-first"`.',
+# What is wrong with the settings, if it is the reason why no row of a file can be used.
+SETTING_REMEDIES = {
+    times.AMBIGUOUS_DATE: "Export ISO dates, or set the date order: day-first or month-first.",
     times.AMBIGUOUS_ZONE: "Set `timezone` in turnmine.toml to the server's, such as Asia/Kolkata.",
     normalise.NO_DIALECT: "Pass --dialect, such as --dialect snowflake, or add a dialect column.",
     normalise.UNKNOWN_DIALECT: "Use sqlglot's names, such as snowflake, bigquery, postgres or tsql.",
+}
+# What is wrong with the export, if it is wrong with every row. One row alone may just be broken.
+EXPORT_REMEDIES = {
+    times.UNREADABLE: "Export times as in 2026-03-02 09:07:13+00:00.",
+    normalise.UNKNOWN_STATUS: "Export one of these words, or leave the column out.",
     normalise.NOT_UTF8: "Save it as UTF-8.",
 }
 
@@ -67,8 +72,10 @@ def unless_unusable(layout: Format, batches: Iterable[pl.DataFrame]) -> Iterator
     """Pass the rows on, and raise at the end if none could be used, for a reason that has a remedy."""
     reasons: Counter[str] = Counter()
     usable = hidden = False
+    total = 0
     for rows in batches:
         unusable = rows["outcome"].is_in(["invalid", "redacted"])
+        total += rows.height
         usable |= rows["outcome"].has_nulls()
         # Snowflake hides the text of a syntax error from everyone, so failed rows prove no missing grant.
         hidden |= ((rows["outcome"] == "redacted") & (rows["status"] == "success")).any()
@@ -79,5 +86,6 @@ def unless_unusable(layout: Format, batches: Iterable[pl.DataFrame]) -> Iterator
     reason = max(sorted(reasons), key=reasons.__getitem__)
     if reason == normalise.REDACTED and hidden:
         raise UserError(f"The text of every statement is redacted or empty. {layout.unredact}")
-    if reason in REMEDIES:
-        raise UserError(f"No row can be used: {reason}. {REMEDIES[reason]}")
+    remedies = SETTING_REMEDIES | (EXPORT_REMEDIES if reasons.total() == total > 1 else {})
+    if reason in remedies:
+        raise UserError(f"No row can be used: {reason}. {remedies[reason]}")

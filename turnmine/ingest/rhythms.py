@@ -12,6 +12,7 @@ BURST = timedelta(seconds=2)
 SAMPLED_RUNS = 12  # of each series on each day, which is enough to hear a beat
 FEWEST_RUNS = 5
 SHORTEST_SCHEDULE_SECONDS = 2 * 3600  # a person who polls a query by hand gives up sooner
+SAME_RUN_SECONDS = 0.5  # a job may fire one shape several times in a row
 ON_BEAT_SHARE = 0.75
 ROUND_PERIODS = {300: 5, 900: 20, 3600: 120}  # seconds, and how late a scheduler may start
 
@@ -45,9 +46,9 @@ def settle_bursts(rows: pl.DataFrame) -> pl.DataFrame:
 def scheduled_series(habits: pl.LazyFrame) -> pl.Series:
     """The series (one shape from one actor) whose runs keep a beat, from all days' `runs` and sampled `times`."""
     gap, series = pl.col("gap"), pl.col("series")
-    # A gap may repeat only every second or third run: two jobs can share a shape, and one can run at 9:00 and 9:10.
+    # A gap may come round only every few runs: several jobs can share a shape, and one can run at 9:00 and 9:10.
     slack = 2 + gap / 1000
-    repeats = [(series == series.shift(by)) & ((gap - gap.shift(by)).abs() <= slack) for by in (1, 2, 3, -1, -2, -3)]
+    repeats = [(series == series.shift(by)) & ((gap - gap.shift(by)).abs() <= slack) for by in range(-6, 7) if by]
     is_round = [
         (gap >= period - late) & (((gap + late) % period) <= 2 * late) for period, late in ROUND_PERIODS.items()
     ]
@@ -58,14 +59,14 @@ def scheduled_series(habits: pl.LazyFrame) -> pl.Series:
         .explode("times")
         .sort("series", "times")
         .with_columns(gap=pl.when(series == series.shift()).then(pl.col("times").diff().dt.total_milliseconds() / 1000))
-        .filter(gap > BURST.total_seconds() / 4)
+        .filter(gap > SAME_RUN_SECONDS)
         .with_columns(on_beat=pl.any_horizontal(*repeats, *is_round).fill_null(False))
         .group_by("series")
         .agg(
-            (pl.len() >= FEWEST_RUNS - 1)
+            scheduled=(pl.len() >= FEWEST_RUNS - 1)
             & (pl.col("on_beat").mean() >= ON_BEAT_SHARE)
             & (gap.median() * pl.col("total").first() >= SHORTEST_SCHEDULE_SECONDS)
         )
-        .filter(pl.nth(1))
+        .filter("scheduled")
         .collect()["series"]
     )

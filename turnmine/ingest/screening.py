@@ -34,7 +34,7 @@ HABITS = Table(
             "account": pl.String(),
             "named": pl.String(),
             "service": pl.Boolean(),
-            "marked": pl.Boolean(),
+            "tool": pl.String(),
             "temporary": pl.Boolean(),  # it makes a temporary table
             "runs": pl.Int64(),
             "times": pl.List(TIME),
@@ -71,12 +71,13 @@ def screen_day(run: Run, day: Day, parts: Sequence[RawPart], margin: timedelta) 
     )
     habits = (
         rows.filter(pl.col("account").is_not_null(), pl.col("outcome").ne_missing("duplicate"))
+        .filter(OPEN | ~pl.col("tool").is_in(PIPELINES).fill_null(False))  # anyone may run dbt in their own name
         .group_by(
             "series",
             pl.col("account").str.to_lowercase(),
             "service",
+            "tool",
             named=NAMED,
-            marked=pl.coalesce("tool", "person").is_not_null(),
             temporary=MAKES_TEMPORARY,
         )
         .agg(runs=pl.len(), times=pl.col("started_at").sort().head(SAMPLED_RUNS))

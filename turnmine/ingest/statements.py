@@ -22,7 +22,6 @@ from turnmine.ingest.rows import ASKED, OPEN, TEXTS, settle
 from turnmine.ingest.screening import HABITS, LINKED_MARGIN, MARGIN, SCREENED, day_span, screen_day
 from turnmine.ingest.traffic import Traffic, decide_traffic
 
-TABLES = (SCREENED, HABITS, STATEMENTS)
 SECONDS_A_ROW = 3e-6
 
 

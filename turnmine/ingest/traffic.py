@@ -69,28 +69,32 @@ def _accounts(run: Run, habits: pl.LazyFrame) -> pl.LazyFrame:
     # With single sign-on, one person's own account is marked by several tools, each with its own id for them.
     people = (
         habits.drop_nulls("named")
-        .group_by("account", pl.col("named").str.extract("^([a-z]+):").alias("tool"))
+        .group_by("account", pl.col("named").str.extract("^([a-z]+):").alias("scheme"))
         .agg(pl.col("named").n_unique())
         .group_by("account")
         .agg(people=pl.col("named").max())
     )
-    share = pl.col("marked_share")
+    facts = habits.group_by("account").agg(
+        pl.col("service", "temporary").any(),
+        marked=runs.filter(pl.coalesce("tool", "named").is_not_null()).sum() / runs.sum(),
+        anonymous=runs.filter(pl.col("tool") == "Power BI").sum() / runs.sum(),
+    )
     shared = (
-        account.is_in([name.lower() for name in run.supplier.shared_accounts])
+        _listed(run.supplier.shared_accounts)
         | account.str.contains(TOOL_ACCOUNT)
         | pl.col("service")
-        | ((pl.col("people").fill_null(0) > 1) & (share >= LEAST_MARKED_SHARE))
+        | ((pl.col("people").fill_null(0) > 1) & (pl.col("marked") >= LEAST_MARKED_SHARE))
+        # Power BI never names anyone, so only an address shows that the account is one person's.
+        | ((pl.col("anonymous") > 0.5) & ~account.str.contains("@", literal=True))
     )
-    automated = account.is_in([name.lower() for name in run.supplier.automated_accounts])
-    return (
-        habits.group_by("account")
-        .agg(pl.col("service", "temporary").any(), marked_share=runs.filter("marked").sum() / runs.sum())
-        .join(people, on="account", how="left")
-        .select(
-            "account",
-            "temporary",
-            automated=automated | account.str.contains(LOADER_ACCOUNT),
-            shared=shared,
-            believed=shared | (share > 0.5),
-        )
+    return facts.join(people, on="account", how="left").select(
+        "account",
+        "temporary",
+        automated=_listed(run.supplier.automated_accounts) | account.str.contains(LOADER_ACCOUNT),
+        shared=shared,
+        believed=shared | (pl.col("marked") > 0.5),
     )
+
+
+def _listed(accounts: tuple[str, ...]) -> pl.Expr:
+    return pl.col("account").is_in([name.lower() for name in accounts])

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-BLOCK_CHARACTERS = 16 * 2**20
+BLOCK_CHARACTERS = 8 * 2**20
 LONGEST_LINE = 256 * 2**20  # a JSON array may be a single line
 CUT = "\0"  # marks the place where text was lost, which makes that record a broken one
 CUT_SHORT = "the file is damaged or cut short here"

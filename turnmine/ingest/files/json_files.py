@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -11,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from turnmine.core.errors import UserError
-from turnmine.ingest.files.blocks import CUT, CUT_SHORT, LONGEST_LINE
+from turnmine.ingest.files.blocks import BLOCK_CHARACTERS, CUT, CUT_SHORT, LONGEST_LINE
 from turnmine.ingest.formats import recognise
 from turnmine.ingest.formats.format import Format, plain_name
 
@@ -36,7 +37,7 @@ Record = dict[str, Any] | str  # or what is wrong with it
 
 def is_json(start: str) -> bool:
     """A first line may be broken, and a CSV cell may hold JSON, but no CSV record begins as these do."""
-    return bool(DOCUMENT.match(start) or re.match(r'\s*(?:[^"\n]*\n|.*\}\n){0,3}\s*\{\s*"', start[: 2**16]))
+    return bool(DOCUMENT.match(start) or re.match(r'\s*+(?:[^"\n]*\n|.*\}\n){0,3}\s*+\{\s*"', start[: 2**16]))
 
 
 def read_json(start: str, blocks: Iterable[str], formats: Sequence[Format]) -> tuple[Format, Iterator[pl.DataFrame]]:
@@ -44,8 +45,8 @@ def read_json(start: str, blocks: Iterable[str], formats: Sequence[Format]) -> t
     sample = list(islice(records or _line_records(start), SAMPLE_RECORDS))
     if not sample:
         return formats[0], iter(())
-    seen = [key for record in sample if isinstance(record, dict) for key in record]
-    spellings = {plain_name(key): key for key in dict.fromkeys(seen)}
+    seen = Counter(key for record in sample if isinstance(record, dict) for key in record if key.isprintable())
+    spellings = {plain_name(key): key for key, _ in reversed(seen.most_common())}
     layout, _ = recognise(formats, [spellings])
     # An export may leave out a key wherever it is null, and so in all of the sample.
     shouting = all(key.isupper() for key in spellings.values())
@@ -79,7 +80,7 @@ def _parsed(lines: str, names: dict[str, str]) -> pl.DataFrame:
 def _line_records(block: str) -> Iterator[Record]:
     for line in re.finditer(r"[^\s\x1a\ufeff].*", block):
         try:
-            yield _as_record(_decoder.decode(line[0]))
+            yield _as_record(_decoder.decode(line[0].rstrip(" ,")))
         except (ValueError, RecursionError):
             yield CUT_SHORT if line[0].endswith(CUT) else "the line is not valid JSON"
 
@@ -105,6 +106,6 @@ def _whole(blocks: Iterable[str]) -> str:
     for block in blocks:
         parts.append(block)
         size += len(block)
-        if size > LONGEST_LINE or (len(block) > 2**24 and block.endswith(CUT + "\n")):
+        if size > LONGEST_LINE or (len(block) > BLOCK_CHARACTERS and block.endswith(CUT + "\n")):
             raise UserError(f"It is one JSON document of over {LONGEST_LINE // 2**20} MB. Export it as JSON Lines.")
     return "".join(parts)

@@ -1,0 +1,120 @@
+"""What each vendor's layout costs from file to statements, beside Polars merely reading the same rows.
+
+readers.py [ROWS]
+"""
+
+import gzip
+import random
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+
+from turnmine.core.run import Run
+from turnmine.core.sources import Source
+from turnmine.core.workspace import Workspace
+from turnmine.ingest.formats.postgres import CSVLOG_COLUMNS
+from turnmine.ingest.logs import ingest_files
+from turnmine.ingest.statements import refresh_statements
+
+ROWS_A_DAY = 14_000  # five million a year
+HUMAN_SHARE = 0.05
+SHAPES = 400
+
+user, when, sql, number = pl.col("user"), pl.col("started_at"), pl.col("sql"), pl.col("query_id")
+_server_log = dict.fromkeys(CSVLOG_COLUMNS, pl.lit(None)) | {
+    "log_time": when.dt.to_string("%F %T%.3f UTC"),
+    "user_name": user,
+    "session_id": pl.lit("6a.1f"),
+    "session_line_num": number,
+    "error_severity": pl.lit("LOG"),
+    "message": "statement: " + sql,
+}
+LAYOUTS = {
+    "generic.jsonl": {"query_id": number, "user": user, "started_at": when, "sql": sql},
+    "snowflake.csv": {
+        "QUERY_ID": number,
+        "USER_NAME": user,
+        "START_TIME": when.dt.to_string("%F %T%.3f %z"),
+        "QUERY_TEXT": sql,
+    },
+    "bigquery.jsonl": {
+        "job_id": number,
+        "user_email": user,
+        "creation_time": when.dt.to_string("%F %T%.f UTC"),
+        "query": sql,
+    },
+    "databricks.parquet": {"statement_id": number, "executed_by": user, "start_time": when, "statement_text": sql},
+    "redshift.csv": {
+        "user_id": user,
+        "query_id": number,
+        "start_time": when.dt.to_string("%F %T%.f"),
+        "status": pl.lit("success"),
+        "query_text": sql.str.replace_all("\n", r"\n", literal=True),
+    },
+    "postgres.csv": _server_log,
+    "superset.csv": {"id": number, "user_id": user, "start_time": when.dt.epoch("ms"), "sql": sql, "executed_sql": sql},
+}
+LAYOUTS["generic.csv.gz"] = LAYOUTS["generic.jsonl"]
+LAYOUTS["spreadsheet.csv"] = LAYOUTS["generic.jsonl"] | {"started_at": when.dt.to_string("%d %b %Y %r")}
+
+
+def make_log(rows: int) -> pl.DataFrame:
+    """A warehouse's mix: half dbt, nearly half an unmarked schedule, and a few people. Texts are about 600 bytes."""
+    chance, start, log = random.Random(1), datetime(2026, 1, 1, tzinfo=UTC), []
+    words = ["".join(chance.choices("abcdefghijklmnop", k=9)) for _ in range(500)]
+    shapes = [",\n".join(f"SUM({word}) AS {word}" for word in chance.sample(words, 20)) for _ in range(SHAPES)]
+    for n in range(rows):
+        text = f"SELECT {shapes[n % SHAPES]}\nFROM sales WHERE batch = {n} AND region = 'north'"
+        if chance.random() < HUMAN_SHARE:
+            account = f"analyst{chance.randrange(50)}"
+        elif n % 2:
+            account, text = "transformer", f'{text}\n/* {{"app": "dbt", "node_id": "model.m{n % SHAPES}"}} */'
+        else:
+            account = "reporting"
+        log.append((n, account, start + timedelta(days=n / ROWS_A_DAY), text))
+    return pl.DataFrame(log, ["query_id", "user", "started_at", "sql"], orient="row")
+
+
+def write(frame: pl.DataFrame, path: Path) -> None:
+    if path.suffix == ".jsonl":
+        frame.write_ndjson(path)
+    elif path.suffix == ".parquet":
+        frame.write_parquet(path)
+    elif path.suffix == ".gz":
+        path.write_bytes(gzip.compress(frame.write_csv().encode(), compresslevel=1))
+    else:
+        frame.write_csv(path, include_header=path.stem != "postgres")
+
+
+def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
+    before = time.process_time()
+    work(*arguments)
+    return time.process_time() - before
+
+
+def to_statements(run: Run, path: Path) -> None:
+    ingest_files(run, [Source(str(path))])
+    refresh_statements(run)
+
+
+def main(rows: int = 100_000) -> None:
+    log = make_log(rows)
+    print(f"{rows:,} rows\n{'':20}{'µs a row':>10}{'x Polars':>10}{'again':>8}")
+    with tempfile.TemporaryDirectory() as folder:
+        log.write_ndjson(plain := Path(folder, "plain.jsonl"))
+        bare = cpu_seconds(pl.read_ndjson, plain)
+        for name, columns in LAYOUTS.items():
+            write(log.select(**columns), path := Path(folder, name))
+            workspace = Workspace.create(Path(folder, f"for {name}"))
+            workspace.settings_file.write_text('workers = 1\n[suppliers.default]\ndialect = "snowflake"\n')
+            first, again = (cpu_seconds(to_statements, Run.start(workspace, "default"), path) for _ in range(2))
+            print(f"{name:20}{first / rows * 1e6:10.1f}{first / bare:10.1f}{again / first:8.1%}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
