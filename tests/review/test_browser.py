@@ -6,7 +6,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.review.logs import FIRST_DAY, SECOND_DAY, mine_log
+from tests.mining import mine_rows
+from tests.review.logs import FIRST_DAY, NEXT_DAY
 from tests.review.server import running
 from tests.review.sessions import BY_REGION, pair, publish, sales, session, turn
 from turnmine.candidates.reviewed import read_candidates
@@ -71,8 +72,8 @@ def stored(address, session_id):
     return httpx.get(f"{address}/api/sessions/{session_id}").json()
 
 
-def test_pull_edit_split_merge_and_accept_outlive_a_killed_server_and_a_rerun(page, workspace, tmp_path):
-    mine_log(workspace, tmp_path, FIRST_DAY)
+def test_pull_edit_split_merge_and_accept_outlive_a_killed_server_and_a_rerun(page, workspace, start_run):
+    mine_rows(start_run(), FIRST_DAY)
     with running(workspace) as address:
         page.goto(address)
         press(page, "n")
@@ -88,7 +89,7 @@ def test_pull_edit_split_merge_and_accept_outlive_a_killed_server_and_a_rerun(pa
         press(page, "a")
         expect(page.locator("#toast")).to_contain_text("Accepted")
 
-    mine_log(workspace, tmp_path, SECOND_DAY)
+    mine_rows(start_run(), NEXT_DAY)
     with running(workspace) as address:
         page.goto(f"{address}/?status=accepted")
         press(page, "j Enter")
@@ -106,7 +107,7 @@ def test_typing_goes_on_while_the_last_edit_is_saved(page, address):
     write(page, "j e", "online", end="")
     expect(page.locator(".history li")).to_have_count(1)
     page.keyboard.type(" only")
-    press(page, "Enter j d 1 Enter j x l ArrowDown Enter")
+    press(page, "Enter t Escape j d 1 Enter j x l ArrowDown Enter")
     expect(page.locator(".history li")).to_have_count(5)
     view = stored(address, "s-a1")
     first, second, third = view["candidate"]["turns"]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from pydantic import TypeAdapter
 
 from tests.review.sessions import BY_REGION, WEB_BY_STORE, pair, publish, sales, sales_turns, session, turn
@@ -110,6 +111,14 @@ def test_dropping_a_turn_relinks_the_one_that_followed_it(api):
     assert "filter: channel = 'web'" in pivot["changes"]["added"]
     assert (pivot["utterance"], pivot["confidence"]) == ("by store instead, said in full", "low")
     assert api.edit("s-a1", "restore", turn_id="t-a2")["candidate"]["turns"][2]["utterance"] == "by store instead"
+
+
+def test_dropping_a_probe_leaves_the_label_of_its_answer_alone(workspace, api):
+    first, answer, *_ = sales_turns()
+    probe = turn("probe", "SELECT DISTINCT channel FROM orders", "one channel", "clarification_request", on=1)
+    publish(workspace, [session(first, probe, replace(answer, depends_on=(1, 2)))])
+    answer = api.edit("s-a1", "drop", turn_id="t-probe")["candidate"]["turns"][1]
+    assert (answer["depends_on"], answer["confidence"], answer["utterance"]) == ([1], "high", "only the web channel")
 
 
 def test_the_id_follows_the_first_turn_and_old_links_still_lead_there(api):

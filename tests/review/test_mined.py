@@ -1,16 +1,15 @@
 """Reviews beside the real pipeline, which alone knows the raw log."""
 
-from tests.review.logs import FIRST_DAY, mine_log
+from tests.mining import mine_rows
+from tests.review.logs import FIRST_DAY, NEXT_DAY
 from turnmine.candidates.reviewed import read_candidates
 from turnmine.core.policy import Policy
 
-CUSTOMER = {"2026-03-05 10:00:00": "SELECT SUM(total) FROM orders WHERE customer_name = 'quiet meadow garden'"}
-
 
 def test_a_right_guess_is_withheld_only_outside_the_app_and_a_new_policy_reaches_edits(
-    workspace, api, tmp_path, capsys
+    workspace, api, start_run, capsys
 ):
-    mine_log(workspace, tmp_path, FIRST_DAY | CUSTOMER)
+    mine_rows(start_run(), FIRST_DAY + NEXT_DAY)
     (session_id,) = api.queue()
     turns = api.view(session_id)["candidate"]["turns"]
 
@@ -26,7 +25,7 @@ def test_a_right_guess_is_withheld_only_outside_the_app_and_a_new_policy_reaches
 
     api.edit(session_id, "utterance", turn_id=turns[1]["turn_id"], text="now for web orders")
     api.edit(session_id, "accept")
-    mine_log(workspace, tmp_path, FIRST_DAY | CUSTOMER, privacy=Policy(replace_columns=("channel",)))
+    mine_rows(start_run(privacy=Policy(replace_columns=("channel",))), FIRST_DAY)
     (reviewed,) = (one for one in read_candidates(workspace) if one.session_id == session_id)
     assert reviewed.review_status == "stale"
     assert reviewed.turns[0].utterance == "revenue near the noisy river bank"

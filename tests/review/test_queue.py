@@ -56,10 +56,11 @@ def test_next_hands_each_session_out_once_and_near_duplicates_last(workspace, ap
     assert api.post("/api/sessions/s-a1/lease", headers={"X-Reviewer": "ben"}).json()["held_by"] == "ana"
 
 
-def test_a_lease_outlives_a_rerun_and_then_expires(workspace, api, monkeypatch):
+def test_a_lease_outlives_a_rerun_and_the_index_and_then_expires(workspace, api, monkeypatch):
     publish(workspace, [sales()])
     assert take(api, "ana") == "s-a1"
     publish(workspace, [session(turn("late", BY_REGION, "Revenue"), *sales().turns)])
+    index_file(workspace).unlink()
     assert take(api, "ben") is None
     later = time.time() + 16 * 60
     monkeypatch.setattr(time, "time", lambda: later)

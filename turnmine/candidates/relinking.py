@@ -73,7 +73,10 @@ def _linked(turn: Turn, member: Member, chosen: Relabel | None, earlier: Sequenc
         parent = numbers.get(member.parent or "")
         parent = parent if parent in depends_on else max(depends_on, default=None)
         return _labelled(turn, Label(0, 0, turn_type, depends_on=depends_on, parent=parent, reason="set by a reviewer"))
-    if chosen or not {*sources, member.parent} - {None} <= numbers.keys() or (merged and not sources):
+    # A label does not rest on the question that was asked back before it.
+    optional = {other.turn_id for other in member.source.turns if other.turn_type == "clarification_request"}
+    needed = {*(set(sources) - optional or sources), member.parent} - {None}
+    if chosen or not needed <= numbers.keys() or (merged and not sources):
         label = _inferred(turn, earlier)
         # The labeller sees only queries: it knows neither what a reviewer chose nor what the assistant asked.
         asked = [number for number in depends_on if earlier[number - 1].turn_type == "clarification_request"]

@@ -66,4 +66,6 @@ def _clause_starts(tokens: list[Token]) -> Iterator[int]:
 
 def _new_tokens(tokens: list[Token], parent: list[Token]) -> set[int]:
     before, now = ([t.text if _style(t) == "value" else t.text.lower() for t in side] for side in (parent, tokens))
-    return {edit.dest_pos for edit in Indel.editops(before, now) if edit.tag == "insert"}
+    new = {edit.dest_pos for edit in Indel.editops(before, now) if edit.tag == "insert"}
+    # A lone comma or name amid new text matches only by chance.
+    return new | {position + 1 for position in new if position + 2 in new and not _style(tokens[position + 1])}

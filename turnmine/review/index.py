@@ -19,6 +19,7 @@ from turnmine.candidates.reviewed import Reviewed, apply_reviews
 from turnmine.core.candidate import Candidate, Turn
 from turnmine.core.hashing import code_version, digest
 from turnmine.core.workspace import Workspace
+from turnmine.review import leases
 from turnmine.review.listing import listing_of
 
 _decode = msgspec.msgpack.Decoder(Candidate).decode
@@ -46,6 +47,7 @@ class Index:
         with self._threads, self._processes:
             events = self._connect()
             with closing(self._db):
+                leases.attach(self._db, index_file(self.workspace).parent)
                 with self._db:
                     self._catch_up(events)
                 with self._db:

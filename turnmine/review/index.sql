@@ -1,4 +1,4 @@
--- Everything here but the leases is derived from the published parts and the review events.
+-- Everything here is derived from the published parts and the review events.
 -- The version of the code stamps the format: any other version rebuilds the file.
 CREATE TABLE state (code_version TEXT NOT NULL, last_event INTEGER NOT NULL);
 CREATE TABLE suppliers (name TEXT PRIMARY KEY, parts_hash TEXT NOT NULL);
@@ -32,9 +32,6 @@ CREATE INDEX folds_best_first ON folds (status, covered, score DESC, shape, supp
 CREATE TABLE tallies (
     supplier TEXT, status TEXT, name TEXT, total INTEGER, PRIMARY KEY (supplier, status, name)
 ) WITHOUT ROWID;
-
--- On turn ids, so that a lease outlives a split, a merge or a rerun.
-CREATE TABLE leases (turn_id TEXT PRIMARY KEY, reviewer TEXT NOT NULL, expires REAL NOT NULL) WITHOUT ROWID;
 
 CREATE TRIGGER listed AFTER INSERT ON sessions BEGIN
     INSERT INTO tallies SELECT new.supplier, new.status, key, value FROM json_each(new.tally) WHERE true

@@ -1,8 +1,21 @@
-"""Who is working on which session."""
+"""Who is working on which session.
+
+Leases are on turn ids, in a file of their own, so they outlive a split, a merge, a rerun and a rebuilt index.
+"""
 
 import sqlite3
 import time
 from collections.abc import Iterable
+from pathlib import Path
+
+FORMAT_VERSION = 1
+
+
+def attach(db: sqlite3.Connection, folder: Path) -> None:
+    db.execute("ATTACH ? AS held", (str(folder / "leases.sqlite"),))
+    if not db.execute("PRAGMA held.user_version").fetchone()[0]:
+        db.execute("CREATE TABLE IF NOT EXISTS held.leases (turn_id TEXT PRIMARY KEY, reviewer TEXT, expires REAL)")
+        db.execute(f"PRAGMA held.user_version = {FORMAT_VERSION}")
 
 
 def holders(db: sqlite3.Connection) -> dict[str, str]:

@@ -68,7 +68,7 @@ export function bind(actions, keys) {
     if (button) perform(button.dataset.action);
   });
   document.addEventListener("keydown", (event) => {
-    const typing = event.target.matches("input, textarea, select, option") || $("dialog[open]");
+    const typing = document.activeElement.matches("input, textarea, select, option") || $("dialog[open]");
     const name = keys[event.key];
     if (!name || typing || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();

@@ -153,10 +153,10 @@ for (const key of $$("kbd[data-type]")) {
 }
 bind(actions, keys);
 
-const onField = (type, handle) =>
-  document.addEventListener(type, (event) => {
-    if (event.target.matches(".desk :is(input, textarea, select)")) handle(event.target, event);
-  });
+function onField(type, handle) {
+  const isField = (target) => target.matches(".desk :is(input, textarea, select)");
+  document.addEventListener(type, (event) => isField(event.target) && handle(event.target, event), { capture: true });
+}
 
 onField("change", (input) => input.matches("select") && (input.blur(), saveField(input)));
 onField("focusout", (input) => {
@@ -165,6 +165,8 @@ onField("focusout", (input) => {
 });
 onField("keydown", (input, event) => {
   if (event.key === "Escape") return cancel(input);
+  // A list that was opened and closed again keeps the focus, and would take "r" to mean "refinement".
+  if (input.matches("select:not(:is(:open))") && event.key.length === 1 && event.key !== " ") return input.blur();
   if (event.key !== "Enter" || event.isComposing || input.matches("select")) return;
   const isSql = input.name === "gold_sql";
   if (isSql && !(event.shiftKey || event.ctrlKey || event.metaKey)) return;
