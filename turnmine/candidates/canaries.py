@@ -44,8 +44,8 @@ CANARIES: dict[str, Statement] = {
     ),
     "brackenvale": _canary("an error", _TOTALS, status="error", error="Numeric value 'Brackenvale' is not recognized"),
     "oakhollow": _canary("an e-mail address", _TOTALS, utterance="send it to finance@oakhollow.example"),
-    # Both words are ordinary, so only the model can tell that they are a name.
-    "thatcher": _canary("a question", _TOTALS, utterance="Revenue by region, as Hunter Thatcher asked for it"),
+    # Every word is ordinary, so only the model can tell that they are a name.
+    "kettle": _canary("a question", _TOTALS, utterance="Revenue of Copper Kettle Bakery by region"),
 }
 
 

@@ -4,11 +4,11 @@ from msgspec import Struct
 
 
 class Policy(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """`[suppliers.NAME.privacy]`: what the supplier knows better than the rules do."""
+    """`[suppliers.NAME.privacy]`: what the supplier knows better than the rules do. Replacing wins over keeping."""
 
-    replace_columns: tuple[str, ...] = ()
+    replace_columns: tuple[str, ...] = ()  # `column` or `table.column`, with `*` as a wildcard
     keep_columns: tuple[str, ...] = ()
-    replace_values: tuple[str, ...] = ()
+    replace_values: tuple[str, ...] = ()  # in any letter case
     keep_values: tuple[str, ...] = ()
     known_names: tuple[str, ...] = ()  # files with one name to a line
     model: str | None = None  # a folder, for machines with no network

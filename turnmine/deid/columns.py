@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from turnmine.core.spans import Origin
-from turnmine.deid.words import is_ordinary, words_of
+from turnmine.deid.words import is_jargon, is_ordinary, may_be_name, words_of
 
 Kind = Literal[
     "person",  # names, contact details, and ids of people and their devices
@@ -92,6 +92,13 @@ def subject_of(table: str) -> Kind:
     kinds = [kind for word in words if (kind := _section("kinds").get(word)) not in (None, "opaque", "time")]
     subject: Kind = kinds[-1] if kinds else "unknown"
     return "person" if subject == "pay" else subject
+
+
+def reads_as_column(text: str) -> bool:
+    """'Customer Name' does, and 'Ada Quill' does not."""
+    words = words_of(text)
+    known = [_is_known(_stem(word)) and not may_be_name(word) for word in words]
+    return any(known) and all(is_known or is_jargon(word) for word, is_known in zip(words, known, strict=True))
 
 
 def _kind_of_name(column: str, table: str) -> Kind:

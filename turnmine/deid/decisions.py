@@ -3,8 +3,6 @@
 They are worked out from the mentions alone, so they do not depend on the order of the records or on earlier runs.
 """
 
-import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -14,7 +12,6 @@ import msgspec
 import polars as pl
 from msgspec import Struct
 
-from turnmine.core.errors import UserError
 from turnmine.core.files import write_atomically
 from turnmine.core.hashing import code_version, digest
 from turnmine.core.policy import Policy
@@ -23,16 +20,15 @@ from turnmine.core.store import Day, Parts
 from turnmine.deid.distinctive import distinctive_parts, is_distinctive
 from turnmine.deid.entities import LOCATION, ORGANIZATION, UNKNOWN_WORD, Finding
 from turnmine.deid.findings import engine_version, find_entities
-from turnmine.deid.identifiers import private_words
+from turnmine.deid.known_names import read_known_names
 from turnmine.deid.mentions import MENTIONS, Mention, refresh_mentions
+from turnmine.deid.names import private_names
 from turnmine.deid.roster import roster_in, roster_of
 from turnmine.deid.verdicts import PROOFS, Proof
-from turnmine.deid.words import fold, is_ordinary, is_personal_name, words_of
+from turnmine.deid.words import fold, is_personal_name
 
 RULES_VERSION = 1  # shows in `pii_treatment`; raise it when the rules change what is published
 ENOUGH_PEOPLE = 3
-_ADDRESS = re.compile(r"([\w.+-]{1,64}@[\w-]{1,64})\.\w")  # in the path of a home folder
-_ROLES = {"key": "alias", "unknown": "alias", "other": "table"}  # the kinds of name that are judged like another
 
 
 class DayDecisions(Struct, frozen=True, dict=True):
@@ -103,21 +99,6 @@ def stored_decisions(run: Run) -> Decided | None:
     return None
 
 
-def read_known_names(run: Run) -> list[str]:
-    """The values that the policy lists for replacing, and those in its files of names."""
-    names = set(run.supplier.privacy.replace_values)
-    for file in run.supplier.privacy.known_names:
-        path = run.workspace.resolve(file)
-        try:
-            lines = path.read_text(encoding="utf-8-sig").splitlines()
-        except OSError as error:
-            raise UserError(f"Cannot read the known names in {path}: {error.strerror}. Mend `known_names`.") from None
-        except UnicodeDecodeError:
-            raise UserError(f"The known names in {path} are not UTF-8 text. Save the file as UTF-8.") from None
-        names.update(line.strip('", \t') for line in lines)
-    return sorted(names - {""})
-
-
 def _path(run: Run) -> Path:
     return run.private / "decisions.msgpack"
 
@@ -165,7 +146,7 @@ def _decide_on(
         run.supplier.privacy,
         run.key,
         _proofs(run, unproven, popular),
-        _private_names(run, [mention for mention in mentions if mention.kind == "name"], roster),
+        private_names(run, [mention for mention in mentions if mention.kind == "name"], roster),
         {text: findings for text, findings in prose.items() if findings},
         rostered,
     )
@@ -188,27 +169,3 @@ def _proofs(run: Run, values: Iterable[Mention], popular: frozenset[str]) -> dic
         }
         proofs[text] = tuple(proof for proof in PROOFS if met[proof])
     return proofs
-
-
-def _private_names(run: Run, names: list[Mention], roster: frozenset[str]) -> dict[str, dict[str, tuple[str, ...]]]:
-    findings = find_entities(run, sorted({name.text for name in names}), "identifier")
-    private: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for _, name, kind, schema in names:
-        place = "scratch" if "/" in name else schema  # files, like scratch tables, are named as their owner likes
-        private[name, kind] |= private_words(name, _ROLES.get(kind, kind), findings[name], roster, place)
-    # An alias is judged harder than a stored name, but has no need to hide a word that the stored names show.
-    stored = (set(words_of(name)) - words for (name, kind), words in private.items() if kind in ("table", "column"))
-    shown = set().union(*stored)
-    allowed = {word for value in run.supplier.privacy.keep_values for word in words_of(value)}
-    by_name: dict[str, dict[str, tuple[str, ...]]] = {}
-    for (name, kind), words in private.items():
-        doubted = {w for w in words - allowed if kind != "alias" or w not in shown or is_ordinary(w)}
-        if hidden := _known_words(name, roster) | doubted:
-            by_name.setdefault(name, {})[kind] = tuple(sorted(hidden))
-    return by_name
-
-
-def _known_words(name: str, roster: frozenset[str]) -> set[str]:
-    """The words that go from any name: those that the gate looks for, and those of an e-mail address."""
-    listed = {word for word in words_of(name) if word in roster and is_distinctive(word)}
-    return listed.union(*map(words_of, _ADDRESS.findall(name)))

@@ -12,7 +12,8 @@ from sqlglot.tokenizer_core import TokenType
 from turnmine.deid.categories import is_known
 from turnmine.deid.columns import IDENTITIES, value_words
 from turnmine.deid.rulings import Ruling
-from turnmine.deid.words import is_jargon, is_public, words_of
+from turnmine.deid.tokens import in_public_phrases
+from turnmine.deid.words import is_jargon, is_public, split_words, words_of
 
 SHORTEST_WORD = 4
 LONGEST_PHRASE = 6
@@ -33,7 +34,8 @@ def distinctive_parts(value: str) -> tuple[str, ...]:
     if is_public(value):
         return ()
     if found := tuple(filter(is_distinctive, words)):
-        return found
+        places = {word.folded for word in in_public_phrases(split_words(value))} if len(words) > 2 else set()
+        return tuple(word for word in found if word not in places)  # not the 'york' of 'New York Times'
     is_phrase = 1 < len(words) <= LONGEST_PHRASE and all(map(str.isalpha, words)) and " " in value.strip()
     return (" ".join(words),) if is_phrase and not all(map(is_jargon, words)) else ()
 

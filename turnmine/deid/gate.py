@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from turnmine.core.candidate import Candidate, Turn
 from turnmine.core.run import Run
-from turnmine.deid.decisions import DayDecisions, read_known_names, stored_decisions
+from turnmine.deid.decisions import DayDecisions, stored_decisions
 from turnmine.deid.distinctive import distinctive_parts, is_distinctive
+from turnmine.deid.known_names import read_known_names
 from turnmine.deid.outcomes import Decision
 from turnmine.deid.previews import cell_text
 from turnmine.deid.roster import roster_in

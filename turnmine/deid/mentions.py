@@ -54,7 +54,8 @@ def refresh_mentions(run: Run) -> Refreshed:
 
 def mentions_in(turns: Sequence[LabelledTurn], rulebook: Rulebook, person: str = "") -> set[Mention]:
     rulings: set[Ruling] = set()
-    names, mentions = set(), set()
+    names: set[tuple[str, str]] = set()
+    mentions: set[Mention] = set()
     for turn in turns:
         survey = survey_turn(turn, rulebook)
         rulings.update(survey.rulings())

@@ -89,7 +89,8 @@ class Outcomes:
 
     def _private_words(self, surveys: Sequence[Survey]) -> dict[str, set[str]]:
         """The words to replace in each name, by the name in small letters."""
-        private, found = self._decisions.private_names, defaultdict(set)
+        private = self._decisions.private_names
+        found: dict[str, set[str]] = defaultdict(set)
         for survey in surveys:
             for name in survey.names.keys() & private.keys():
                 found[name.lower()].update(private[name].get(survey.names[name], ()))

@@ -8,7 +8,7 @@ from turnmine.core.spans import UNKNOWN, Form, Origins, Output
 from turnmine.core.statements import Preview
 from turnmine.deid.columns import subject_of
 from turnmine.deid.rulings import Rulebook, Ruling
-from turnmine.sql.lineage import column_of
+from turnmine.sql.lineage import by_name, column_of
 
 
 def rule_preview(
@@ -34,10 +34,7 @@ def trace_columns(headings: Sequence[str], outputs: Sequence[Output]) -> list[Or
         return [output.origins for output in outputs]
     left, right = (outputs[: stars[0]], outputs[stars[-1] + 1 :]) if stars else ((), ())
     tables = tuple(origin for position in stars for origin in outputs[position].origins)
-    named: dict[str, Origins] = {}
-    for output in outputs:
-        named[output.name.lower()] = named.get(output.name.lower(), ()) + output.origins
-    traced = []
+    named, traced = by_name(outputs), []
     for position, heading in enumerate(headings):
         from_right = position - len(headings) + len(right)
         placed = left[position] if position < len(left) else right[from_right] if from_right >= 0 else None

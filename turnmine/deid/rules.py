@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from turnmine.core.spans import Form, Origin, Role
+from turnmine.core.spans import Form, Role
 from turnmine.deid.categories import is_placeholder, judge_category, judge_key
-from turnmine.deid.columns import CLOSED, IDENTIFYING, LISTS, Kind, kind_of
+from turnmine.deid.columns import CLOSED, IDENTIFYING, LISTS, Kind, reads_as_column
 from turnmine.deid.shapes import CLOCK, NUMBER, is_boundary, is_period, is_round, is_structure, is_year, read_date
 from turnmine.deid.verdicts import Verdict, keep, keep_if, replace
 from turnmine.deid.words import is_common, is_jargon, may_be_name, words_of
@@ -28,7 +28,7 @@ def judge(value: str, form: Form, role: Role, kind: Kind, singled_out: bool) -> 
         role = "equal"
     if role == "cell" and (verdict := _judge_cell(value, kind, singled_out)):
         return verdict
-    if form == "quoted_name" and _is_column_name(value):
+    if form == "quoted_name" and reads_as_column(value):  # in `buyer = "Account Owner"` the quotes are meant
         return keep("structure")
     if form == "bytes":
         return keep_if(len(value) <= 2 and kind not in IDENTIFYING, "flag", "binary data")
@@ -37,11 +37,6 @@ def judge(value: str, form: Form, role: Role, kind: Kind, singled_out: bool) -> 
     if form == "number":
         return _judge_number(value, role, kind, singled_out)
     return _judge_string(value, role, kind, singled_out)
-
-
-def _is_column_name(name: str) -> bool:
-    """In `buyer = "Account Owner"` the quotes are meant as they are written."""
-    return all(map(is_jargon, words_of(name))) and kind_of(Origin(name)) not in ("unknown", "opaque")
 
 
 def _judge_cell(value: str, kind: Kind, singled_out: bool) -> Verdict | None:

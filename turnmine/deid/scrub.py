@@ -88,7 +88,8 @@ def _scrub_sql(
     if sql is None or spans is None or not spans.complete:
         return ScrubbedSql()
     edits = [comment_edit(sql, start, end) for start, end in spans.comments]
-    replaced, kept = {}, set()
+    replaced: dict[str, str] = {}
+    kept = set()
     for span, pieces in zip(spans.values, rulings, strict=True):
         if span.role == "name":
             value = outcomes.renamed.get(span.value.lower()) or _rename_path(span.value, outcomes)
@@ -97,9 +98,8 @@ def _scrub_sql(
         if value == span.value:
             kept.add(value)
         else:
-            if replaced.setdefault(span.value, value) != value:
-                kept.add(value)
-                kept.add(span.value)
+            if replaced.setdefault(span.value, value) != value:  # two fates, which no swap in the frame can give
+                kept |= {value, span.value}
             edits.append(value_edit(sql, span, value, dialect))
     is_renamed = bool(outcomes.renamed) and any(name.lower() in outcomes.renamed for name in spans.names)
     if is_renamed:

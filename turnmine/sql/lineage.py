@@ -6,37 +6,36 @@ It needs no schema, leaves the tree alone and resolves only what is asked for, w
 sqlglot's `qualify` and `lineage`. Where a name could mean several things, all of them are origins.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from turnmine.core.spans import UNKNOWN, Origin, Origins, Output, Via
+from turnmine.sql.flows import Flow, flow_of, results
 
 MOST_ORIGINS = 24  # past this an expression counts as unknown, which keeps generated SQL linear
 
-_COUNTS = (
-    *(exp.Count, exp.CountIf, exp.ApproxDistinct, exp.Length, exp.ArraySize, exp.StrPosition, exp.Levenshtein),
-    *(exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile, exp.PercentRank, exp.CumeDist, exp.Grouping, exp.StDistance),
-    *(exp.Predicate, exp.Connector, exp.Not, exp.RegexpLike, exp.RegexpCount, exp.Contains, exp.StartsWith),
-)
-_TOTALS = (
-    *(exp.Sum, exp.Avg, exp.Stddev, exp.StddevPop, exp.StddevSamp, exp.Variance, exp.VariancePop, exp.Corr),
-    *(exp.Median, exp.PercentileCont, exp.ApproxQuantile),
-)
-_DATE_PARTS = (
-    *(exp.Extract, exp.Year, exp.Quarter, exp.Month, exp.Week, exp.WeekOfYear, exp.Day, exp.Hour),
-    *(exp.DayOfWeek, exp.DayOfWeekIso, exp.DayOfMonth, exp.DayOfYear, exp.Dayname, exp.Monthname),
-    *(exp.DateDiff, exp.DatetimeDiff, exp.TimestampDiff, exp.MonthsBetween),
-    *(exp.DateTrunc, exp.DatetimeTrunc, exp.TimestampTrunc),
-)
-_TODAY = (exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentDatetime, exp.CurrentTime)
-LOOKUPS = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar, exp.GetExtract)
-LITERALS = (exp.Literal, exp.RawString, exp.ByteString, exp.National, exp.UnicodeString, exp.HexString, exp.BitString)
-_INERT = (exp.Null, exp.DataType, exp.Var, exp.Identifier, exp.JSONPath, exp.Interval, exp.WeekStart)
+_ENCLOSING = (exp.SetOperation, exp.Subquery)
+_SCOPES = (exp.Select, exp.Pivot)
 
 _COUNTED: Origins = (Origin(via="count"),)
 _CONSTANT: Origins = (Origin(via="constant"),)
+_WITHOUT_COLUMNS: dict[Flow, Origins] = {
+    "count": _COUNTED,
+    "constant": _CONSTANT,
+    "today": (Origin("date"),),
+    "unknown": UNKNOWN,
+    "nothing": (),
+}
+
+
+class _Scope(NamedTuple):
+    """The names that one SELECT can use, in small letters."""
+
+    columns: dict[str, dict[str, Origins]]  # of each relation by its alias, and of all together under ""
+    aliases: dict[str, list[exp.Expr]]
 
 
 class Lineage:
@@ -49,7 +48,9 @@ class Lineage:
         self._origins: dict[int, Origins] = {}
         self._inputs: dict[int, Origins] = {}
         self._outputs: dict[int, tuple[Output, ...]] = {}
-        self._offers: dict[int, list[tuple[str, dict[str, Origins]]]] = {}
+        self._scopes: dict[int, _Scope] = {}
+        self._wholes: dict[int, exp.Expr] = {}
+        self._clauses: dict[int, exp.Expr] = {}
 
     def origins(self, node: exp.Expr) -> Origins:
         """What the values of an expression come from."""
@@ -64,6 +65,10 @@ class Lineage:
             found = self._inputs[id(node)] = stored(self._all(node.iter_expressions()))
         return found
 
+    def whole_query(self, select: exp.Expr) -> exp.Expr:
+        """The outermost union or parentheses whose columns are those of this SELECT."""
+        return _climb(select, self._wholes, lambda node: isinstance(node.parent, _ENCLOSING) and not node.alias)
+
     def outputs(self, relation: exp.Expr) -> tuple[Output, ...]:
         """The columns of a query, or of anything that can stand after FROM."""
         if (found := self._outputs.get(id(relation))) is None:
@@ -77,25 +82,19 @@ class Lineage:
     def _trace(self, node: exp.Expr) -> Origins:
         if isinstance(node, exp.Column):
             return self._column(node)
-        if isinstance(node, (*LITERALS, exp.Boolean)):
-            return _CONSTANT
-        if isinstance(node, _INERT):
-            return ()
-        if isinstance(node, _COUNTS) or _is_bucket(node):
-            return _COUNTED
-        if isinstance(node, _TODAY):
-            return (Origin("date"),)
         if isinstance(node, exp.Query):
             return _merge([output.origins for output in self.outputs(node)])
-        if isinstance(node, exp.Parameter | exp.Placeholder | exp.Star):
-            return UNKNOWN
-        if isinstance(node, (*LOOKUPS, exp.Bracket, exp.Dot)):
-            return self._lookup(node)
-        if isinstance(node, _TOTALS):
-            return _through("total", self.inputs(node)) or _COUNTED
-        if isinstance(node, _DATE_PARTS):
-            return _through("part", self.inputs(node)) or _CONSTANT
-        return self._all(results(node)) or UNKNOWN
+        match flow_of(node):
+            case "lookup":
+                return self._lookup(node)
+            case "total":
+                return _through("total", self.inputs(node)) or _COUNTED
+            case "part":
+                return _through("part", self.inputs(node)) or _CONSTANT
+            case "value":
+                return self._all(results(node)) or UNKNOWN
+            case flow:
+                return _WITHOUT_COLUMNS[flow]
 
     def _lookup(self, node: exp.Expr) -> Origins:
         path = (part for child in node.iter_expressions() if child is not node.this for part in child.walk())
@@ -104,44 +103,41 @@ class Lineage:
 
     def _column(self, column: exp.Column) -> Origins:
         name, qualifier = column.name, column.table.lower()
-        select = column.find_ancestor(exp.Select, exp.Pivot)
-        if isinstance(select, exp.Pivot):  # it reads its relation as that was before the pivot
-            source = select.this or select.parent
-            outputs = self._columns(source) if source else ()
-            return _merge([o.origins for o in outputs if o.name.lower() == name.lower()]) or (Origin(name),)
-        while isinstance(select, exp.Select):
-            offers = [columns for alias, columns in self._offered(select) if qualifier in ("", alias)]
-            aliased = () if qualifier else self._aliased(select, column)
-            if named := _merge([columns.get(name.lower(), ()) for columns in offers]):
+        clause = self._clause_of(column)
+        if isinstance(pivot := clause.parent, exp.Pivot):  # it reads its relation as that was before the pivot
+            source = pivot.this or pivot.parent
+            return by_name(self._columns(source) if source else ()).get(name.lower()) or (Origin(name),)
+        while isinstance(select := clause.parent, exp.Select):
+            scope = self._scope(select)
+            columns = scope.columns.get(qualifier, {})
+            # Most dialects let a query use the aliases of its own select list.
+            items = () if qualifier else scope.aliases.get(name.lower(), ())
+            aliased = self._all(item for item in items if item is not clause) if items else ()
+            if named := columns.get(name.lower()):
                 return _merge([named, aliased])
-            if aliased and column.find_ancestor(exp.Having, exp.Qualify, exp.Order):
+            if aliased and ("*" not in columns or clause.arg_key in ("having", "qualify", "order")):
                 return aliased
-            if tables := _merge([columns.get("*", ()) for columns in offers]):
-                return _merge([column_of(tables, name), aliased])
-            if aliased:
-                return aliased
-            select = select.parent_select
+            if "*" in columns:
+                return _merge([column_of(columns["*"], name), aliased])
+            clause = self._clause_of(select)
         return (Origin(name, column.table),)  # a field of a struct, or a table that is not in the statement
 
-    def _aliased(self, select: exp.Select, column: exp.Column) -> Origins:
-        """Most dialects let a query use the aliases of its own select list."""
-        name, inside = column.name.lower(), column.find_ancestor(exp.Alias)
-        return self._all(
-            item for item in select.expressions if type(item) is exp.Alias and item is not inside
-            if item.alias.lower() == name
-        )  # fmt: skip
+    def _clause_of(self, node: exp.Expr) -> exp.Expr:
+        """The part of a SELECT that the node is in, or else the root."""
+        return _climb(node, self._clauses, lambda inner: not isinstance(inner.parent, _SCOPES))
 
-    def _offered(self, select: exp.Select) -> list[tuple[str, dict[str, Origins]]]:
-        """For each relation that a query reads, its alias and its columns by name."""
-        if (offers := self._offers.get(id(select))) is None:
-            offers = self._offers[id(select)] = []  # filled as we go: a lateral relation reads those before it
-            for relation in _relations(select):
-                columns: dict[str, Origins] = {}
-                for output in self.outputs(relation):
-                    name = output.name.lower()
-                    columns[name] = _merge([columns.get(name, ()), output.origins])
-                offers.append((relation.alias_or_name.lower(), columns))
-        return offers
+    def _scope(self, select: exp.Select) -> _Scope:
+        if (scope := self._scopes.get(id(select))) is None:
+            scope = self._scopes[id(select)] = _Scope({}, {})
+            for item in select.expressions:
+                if type(item) is exp.Alias:
+                    scope.aliases.setdefault(item.alias.lower(), []).append(item)
+            for relation in _relations(select):  # one by one: a lateral relation reads those before it
+                columns = scope.columns[relation.alias_or_name.lower() or "?"] = by_name(self.outputs(relation))
+                unqualified = scope.columns.setdefault("", {})
+                for name, origins in columns.items():
+                    unqualified[name] = _merge([unqualified[name], origins]) if name in unqualified else origins
+        return scope
 
     def _columns(self, relation: exp.Expr) -> tuple[Output, ...]:
         if isinstance(relation, exp.Select):
@@ -179,6 +175,8 @@ class Lineage:
             return (Output("*", UNKNOWN),)
         if not (names := relation.alias_column_names):
             return outputs
+        if isinstance(relation.this, exp.Explode):  # its key, its value and the rest all come from one column
+            return tuple(Output(name, _COUNTED if name == "INDEX" else outputs[0].origins) for name in names)
         by_position = [output.origins for output in outputs]
         for position, output in enumerate(outputs):
             if output.name == "*":  # of unknown width, so the names from here on cannot be matched
@@ -189,21 +187,6 @@ class Lineage:
             for n, name in enumerate(names)
         ]
         return (*renamed, *outputs[min(len(names), len(by_position)) :])
-
-
-def results(node: exp.Expr) -> Iterable[exp.Expr | None]:
-    """The parts of an expression whose values it can give. Conditions and orderings only choose among them."""
-    if isinstance(node, exp.Case):
-        return [*node.args["ifs"], node.args.get("default")]
-    if isinstance(node, exp.If):
-        return [node.args.get("true"), node.args.get("false")]
-    if isinstance(node, exp.DecodeCase):
-        return [*node.expressions[2::2], node.expressions[-1]]
-    if isinstance(node, exp.Alias | exp.Window | exp.Filter | exp.Order | exp.Nullif | exp.ArgMax | exp.ArgMin):
-        return [node.this]
-    if isinstance(node, exp.WithinGroup) and isinstance(node.this, exp.PercentileCont | exp.PercentileDisc | exp.Mode):
-        return [node.expression.expressions[0]]
-    return node.iter_expressions()
 
 
 def branches(query: exp.Expr) -> Iterator[exp.Expr]:
@@ -227,9 +210,23 @@ def column_of(tables: Origins, name: str) -> Origins:
     return (Origin(name, tables[0].table if len(tables) == 1 else ""),)
 
 
-def _is_bucket(node: exp.Expr) -> bool:
-    """`user_id % 10` takes a sample, while `card % 10000` gives a card's last digits."""
-    return isinstance(node, exp.Mod) and node.expression.is_int and int(node.expression.to_py()) <= 100
+def by_name(outputs: Iterable[Output]) -> dict[str, Origins]:
+    columns: dict[str, Origins] = {}
+    for output in outputs:
+        name = output.name.lower()
+        columns[name] = _merge([columns[name], output.origins]) if name in columns else output.origins
+    return columns
+
+
+def _climb(node: exp.Expr, tops: dict[int, exp.Expr], goes_on: Callable[[exp.Expr], bool]) -> exp.Expr:
+    """Go up while `goes_on`, and remember the top for each node passed: a chain of ANDs or unions is thousands deep."""
+    path = []
+    while id(node) not in tops and node.parent and goes_on(node):
+        path.append(id(node))
+        node = node.parent
+    top = tops.get(id(node), node)
+    tops.update(dict.fromkeys(path, top))
+    return top
 
 
 def _relations(select: exp.Select) -> Iterator[exp.Expr]:

@@ -22,11 +22,12 @@ def sort_names(nodes: Nodes, values: list[exp.Expr]) -> dict[str, NameKind]:
     skipped = {id(column.this) for column in values}
     names |= {node.args["this"]: "column" for node in nodes[exp.Identifier] if id(node) not in skipped}
     for table in nodes[exp.Table]:
-        names |= {name: "schema" for name in (table.db, table.catalog) if name}
+        names |= {name: "schema" for name in (table.text("db"), table.text("catalog")) if name}
         names[table.name] = "table"
-    stored = {table.name for table in nodes[exp.Table] if table.db or table.alias == table.name}
+    stored = {table.name for table in nodes[exp.Table] if table.text("db") or table.alias == table.name}
     for alias in nodes[exp.TableAlias]:
-        names |= {part.name: "alias" for part in (alias.this, *alias.columns) if part and part.name not in stored}
+        parts = (part.name for part in alias.iter_expressions())
+        names |= {name: "alias" for name in parts if name not in stored}
     for alias in (*nodes[exp.Alias], *nodes[exp.PivotAlias]):
         column = alias.find(exp.Column)
         if not column or column.name != alias.alias:  # SUM(amount) AS amount
@@ -50,7 +51,8 @@ def values_written_as_names(nodes: Nodes, parsed: Parsed) -> list[exp.Expr]:
 
 def pivoted_values(nodes: Nodes) -> list[exp.Expr]:
     """T-SQL's `PIVOT (... FOR rep IN ([Ada], [Bo]))` lists values, which then are the names of columns."""
-    lists = (field for pivot in nodes[exp.Pivot] if not pivot.args.get("unpivot") for field in pivot.fields)
+    pivots = (pivot for pivot in nodes[exp.Pivot] if not pivot.args.get("unpivot"))
+    lists = (field for pivot in pivots for field in pivot.args.get("fields") or ())
     return [item for field in lists for item in field.expressions if isinstance(item, exp.Column)]
 
 

@@ -12,7 +12,8 @@ from functools import cache
 from sqlglot import exp
 
 from turnmine.core.spans import UNKNOWN, Origin, Origins, Role
-from turnmine.sql.lineage import LOOKUPS, Lineage, stored
+from turnmine.sql.flows import LOOKUPS
+from turnmine.sql.lineage import Lineage, stored
 
 Context = tuple[Role, Origins]
 Rule = Callable[[exp.Expr, exp.Expr, Lineage], Context | None]
@@ -47,7 +48,7 @@ def context_of(literal: exp.Expr, lineage: Lineage) -> Context:
     for _ in range(MOST_LEVELS):
         if (parent := node.parent) is None:
             break
-        rule = _rule_for(type(parent))
+        rule = _rule_for(parent.key)
         if context := rule(node, parent, lineage):
             return ("label", context[1]) if labelled and context[0] in ("row", "argument", "structure") else context
         labelled = labelled or rule is _choice or _joins_columns(parent, lineage)
@@ -105,14 +106,12 @@ def _choice(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | Non
 
 def _selected(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | None:
     """A selected constant goes by its column's name, which the first query of a union or a list of names may give."""
-    query, position = parent, node.index or 0
-    while isinstance(query.parent, exp.SetOperation | exp.Subquery) and not query.alias:
-        query = query.parent
+    query, position = lineage.whole_query(parent), node.index or 0
     if isinstance(query.parent, exp.In | exp.EQ):
         return "equal", lineage.origins(query.parent.this)
     named = query.parent if isinstance(query.parent, exp.CTE) else query
     outputs = lineage.outputs(named)
-    if position < len(outputs) and not any(output.name == "*" for output in outputs):
+    if len(outputs) == len(parent.expressions):  # else a `*` has moved it
         return "row", outputs[position].origins
     return "row", _named(named, position, node.alias)
 
@@ -190,5 +189,6 @@ _RULES: tuple[tuple[tuple[type, ...], Rule], ...] = (
 
 
 @cache
-def _rule_for(node_type: type) -> Rule:
+def _rule_for(key: str) -> Rule:
+    node_type = exp.EXPR_CLASSES.get(key, exp.Expr)
     return next((rule for types, rule in _RULES if issubclass(node_type, types)), lambda *_: ("unknown", ()))

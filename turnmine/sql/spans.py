@@ -14,7 +14,8 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
 from turnmine.core.spans import Form, NameKind, Origin, Output, Role, Span, Spans
-from turnmine.sql.lineage import LITERALS, Lineage
+from turnmine.sql.flows import LITERALS
+from turnmine.sql.lineage import Lineage
 from turnmine.sql.names import Nodes, pivoted_values, sort_names, values_written_as_names
 from turnmine.sql.parse import Parsed, get_dialect
 from turnmine.sql.roles import Context, context_of
@@ -108,7 +109,8 @@ def _survey(parsed: Parsed) -> _Survey:
 def _place(literal: exp.Expr, context: Context, survey: _Survey) -> None:
     if context[0] == "name":
         *schemas, table = literal.name.split(".")
-        survey.names |= dict.fromkeys(schemas, "schema") | {table: "table"}
+        survey.names |= dict.fromkeys(schemas, "schema")
+        survey.names[table] = "table"
     if (start := literal.meta_get("start")) is not None:
         is_date_part = isinstance(literal.parent, _FROM_PARTS) and literal.is_number
         survey.placed[start] = "date_part" if is_date_part else None, context

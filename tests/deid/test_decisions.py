@@ -1,0 +1,144 @@
+"""What only a supplier's whole history can decide."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.deid.history import label, row, scrub_log
+from turnmine.core.errors import UserError
+from turnmine.core.policy import Policy
+from turnmine.core.run import Run
+from turnmine.core.schema import Column, Glossary, Join, Metric, SchemaTable, Snapshot
+from turnmine.core.settings import Supplier
+from turnmine.core.workspace import Workspace
+from turnmine.deid.decisions import decide
+from turnmine.deid.schema import scrub_glossary, scrub_snapshot
+
+CUSTOMER = row("SELECT SUM(arr) FROM accounts WHERE account_name = 'Zorbexa Freight'", day=5)
+
+
+def by_many(condition):
+    return [row(f"SELECT COUNT(*) FROM t{n} WHERE {condition}", f"analyst{n}") for n in range(3)]
+
+
+def test_a_value_replaced_on_one_day_goes_from_every_other(start_run):
+    *others, _ = scrub_log(
+        start_run(),
+        [
+            row("SELECT a FROM t WHERE status = 'zorbexa'"),
+            row("SELECT zorbexa_flag FROM sales.zorbexa_orders", day=1),
+            row("SELECT a FROM t", day=2, utterance="without zorbexa"),
+            CUSTOMER,
+        ],
+    )
+    assert "zorbexa" not in str([(clean.sql, clean.utterance, clean.frame) for clean in others]).lower()
+
+
+def test_its_ordinary_words_stay_elsewhere(start_run):
+    sql = "SELECT freight FROM freight_orders WHERE mode = 'freight'"
+    assert scrub_log(start_run(), [row(sql), CUSTOMER])[0].sql == sql
+
+
+def test_a_columns_own_name_stays_although_it_was_replaced_as_a_value(start_run):
+    sql = "SELECT nrrx, display_name FROM kpis"
+    log = [row(sql), row("SELECT a FROM fields WHERE owner IN ('nrrx', 'Display Name')", day=1)]
+    assert scrub_log(start_run(), log)[0].sql == sql
+
+
+def test_the_logs_users_are_known_by_name(start_run):
+    log = [
+        row("SELECT a FROM reports.wkrrp_notes WHERE status = 'wkrrp'"),
+        row("SELECT b FROM t", "wkrrp@corp.example"),
+    ]
+    assert "wkrrp" not in scrub_log(start_run(), log)[0].sql
+
+
+def test_use_by_several_people_proves_a_doubtful_category(start_run):
+    run, (first, *others) = start_run(), by_many("campaign = 'winbk_promo'")
+    assert "winbk" not in scrub_log(run, [first])[0].sql
+    assert "winbk" in scrub_log(run, [first, *others])[0].sql
+
+
+@pytest.mark.parametrize("condition", ["account = 'Zorbexa'", "book = 'Zorbexa'", "campaign = 'Okafor'"])
+def test_use_alone_proves_nothing(start_run, condition):
+    assert condition not in scrub_log(start_run(), by_many(condition))[0].sql
+
+
+def test_a_new_day_changes_only_the_days_that_mention_its_secrets(start_run):
+    run = start_run()
+    label(run, [row("SELECT a FROM t WHERE status = 'zorbexa'"), row("SELECT a FROM t WHERE owner = 'Ada'", day=1)])
+    before = decide(run)
+    label(run, [CUSTOMER])
+    after = decide(run)
+    assert [before.for_day(day).stamp == after.for_day(day).stamp for day in before.days] == [False, True]
+    assert before.policy == after.policy
+
+
+def test_decisions_do_not_depend_on_how_the_log_arrived(start_run, tmp_path):
+    log = [*by_many("campaign = 'winbk_promo'"), row("SELECT zorbexa_n FROM t", day=1), CUSTOMER]
+    at_once = scrub_log(start_run(), log)
+    other = Workspace.create(tmp_path / "other")
+    other.remember("default", Supplier())
+    run = Run.start(other, "default")
+    for record in reversed(log):
+        scrub_log(run, [record])
+    assert scrub_log(run, log) == at_once
+
+
+def test_with_nothing_new_the_model_is_not_loaded(start_run):
+    run = start_run()
+    scrub_log(run, [row("SELECT a FROM t", utterance="as Ada Quill asked")])
+    script = (
+        "import sys; from pathlib import Path; from turnmine.deid.decisions import Run, decide;"
+        "from turnmine.core.workspace import Workspace;"
+        "decide(Run.start(Workspace.open(Path(sys.argv[1])), 'default'));"
+        "assert not {'presidio_analyzer', 'onnxruntime'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, run.workspace.root], check=True)
+
+
+def test_damaged_decisions_are_made_again(start_run):
+    run = start_run()
+    label(run, [CUSTOMER])
+    decided = decide(run)
+    (run.private / "decisions.msgpack").write_bytes(b"\x85cut")
+    assert decide(run) == decided
+
+
+@pytest.mark.parametrize("content", ["Open Channel\n", '\ufeff"Open Channel"\r\n\r\n', "\nCustomer\nCHANNEL, OPEN\n"])
+def test_known_names_go_wherever_they_are(start_run, workspace, content):
+    (workspace.root / "names.txt").write_text(content, encoding="utf-8")
+    run = start_run(privacy=Policy(known_names=("names.txt",)))
+    sql = "SELECT customer AS open_channel_total FROM t WHERE segment = 'open channel' AND status = 'open'"
+    [clean] = scrub_log(run, [row(sql)])
+    assert re.fullmatch(r"SELECT customer AS (\w{15})_total FROM t WHERE segment = '\1' AND status = 'open'", clean.sql)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(None, "Cannot read"), ("Åsa".encode("cp1252"), "UTF-8"), (b"Ada;17", "columns"), (b"name,id\nAda,17", "columns")],
+)
+def test_a_file_of_names_that_cannot_be_used_stops_the_run(start_run, workspace, content, cause):
+    if content:
+        (workspace.root / "names.txt").write_bytes(content)
+    with pytest.raises(UserError, match=cause):
+        decide(start_run(privacy=Policy(known_names=("names.txt",))))
+
+
+def test_a_schema_and_a_glossary_agree_with_the_sql(start_run):
+    run = start_run(dialect="snowflake")
+    clean, customer = scrub_log(run, [row("SELECT zorbexa_flag FROM dev_aquilter.orders"), CUSTOMER])
+    table = "DEV_AQUILTER.ORDERS"
+    columns = (Column("ZORBEXA_FLAG", "BOOLEAN", "Ask Marisol Thistlewood"), Column("REP", "ENUM('Ada', 'Bo')"))
+    join = Join(table, "ZORBEXA_FLAG", table, "REP", "declared")
+    snapshot = scrub_snapshot(run, decide(run), Snapshot(tables=(SchemaTable(table, columns),), joins=(join,)))
+    [published] = snapshot.tables
+    assert clean.sql.upper() == f"SELECT {published.columns[0].name} FROM {published.name}"
+    assert not any(word in str(snapshot).lower() for word in ("zorbexa", "quilter", "marisol", "'ada'"))
+
+    metric = Metric("zorbexa_arr", "SUM(arr) WHERE account_name = 'Zorbexa Freight'", table, "ARR of Zorbexa")
+    [safe] = scrub_glossary(run, decide(run), Glossary(metrics=(metric, Metric("broken", "SUM('Ada")))).metrics
+    assert safe.expression.removeprefix("SUM(arr) ") in customer.sql
+    assert "zorbexa" not in str(safe).lower()

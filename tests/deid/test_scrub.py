@@ -1,0 +1,173 @@
+import re
+import uuid
+from datetime import date, datetime
+from ipaddress import ip_address
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlglot import exp
+
+from tests.deid.history import row, scrub_log
+from turnmine.core.policy import Policy
+from turnmine.core.statements import Preview
+from turnmine.sql.parse import parse
+from turnmine.sql.spans import spans_of
+from turnmine.sql.splice import splice, value_edit
+
+DIALECTS = ["snowflake", "bigquery", "postgres", "redshift", "mysql", "tsql", "databricks", "duckdb", "sqlite", "trino"]
+
+
+def values(sql, dialect="snowflake"):
+    return [span.value for span in spans_of(parse(sql, dialect)).values]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("postgres", "SELECT region, SUM(total) FROM orders WHERE customer_id = {} GROUP BY 1 ORDER BY 2"),
+        ("postgres", "SELECT DISTINCT ON (1) a, b[1], c::numeric(9, 1) FROM t WHERE user_id = {} LIMIT 1 OFFSET 1"),
+        ("postgres", "SELECT a, $1 FROM t TABLESAMPLE SYSTEM (1) WHERE user_id = {} GROUP BY ROLLUP (1) FETCH FIRST 1 ROW ONLY"),
+        ("snowflake", "SELECT $1, LAG(a, 1) OVER (ORDER BY 1 ROWS 1 PRECEDING), ROUND(b, 1) FROM t WHERE user_id = {}"),
+        ("snowflake", "SELECT SPLIT_PART(a, '/', 1), DATEADD(day, -1, d), v:a[1] FROM t WHERE 1 = 1 AND user_id = {}"),
+        ("bigquery", "SELECT a[OFFSET(1)], d - INTERVAL 1 DAY, COUNT(1) FROM shop-1.s.t WHERE user_id = {} GROUP BY 1"),
+        ("tsql", "SELECT TOP 1 CONVERT(varchar(1), d, 1), SUBSTRING(a, 1, 1) FROM t WHERE user_id = {} ORDER BY 1"),
+    ],
+)  # fmt: skip
+def test_a_number_that_is_structure_stays_beside_an_id_with_the_same_digits(scrub, dialect, sql):
+    clean = scrub(sql.format(1), dialect)
+    assert clean.sql in {sql.format(other) for other in range(10) if other != 1}
+    assert clean.frame is not None
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("snowflake", "SELECT TO_CHAR(d, 'YYYY-MM') FROM IDENTIFIER('db.s.t') WHERE n = $${}$$"),
+        ("snowflake", "SELECT TO_CHAR(x, '$999,990.00'), DATE_PART('epoch', d) FROM TABLE('s.t') WHERE n = '{}'"),
+        ("snowflake", "SELECT TO_TIMESTAMP(s, 'YYYY-MM-DD\"T\"HH24:MI:SS.FF3'), GET_PATH(v, 'a.b') FROM t WHERE n = '{}'"),
+        ("postgres", "SELECT nextval('order_id_seq'), d AT TIME ZONE 'Europe/Oslo' FROM t WHERE n = E'{}'"),
+        ("postgres", "SELECT to_char(d, 'FMMonth DD, YYYY'), d - interval '1 year 2 mons' FROM t WHERE n = $a${}$a$"),
+        ("postgres", "SELECT regexp_replace(phone, '[^0-9]+', '', 'g'), j #> '{{a,b}}' FROM t WHERE n = '{}'"),
+        ("bigquery", "SELECT FORMAT('%.2f%%', x), FORMAT_DATE('%E4Y-W%V', d), JSON_VALUE(j, '$.a[0].b') FROM t WHERE n = r'{}'"),
+        ("mysql", "SELECT DATE_FORMAT(d, '%W %e %M'), GROUP_CONCAT(a SEPARATOR '; ') FROM t WHERE n = \"{}\""),
+        ("tsql", "SELECT FORMAT(d, 'dd/MM/yyyy', 'en-GB'), OBJECT_ID('dbo.t'), a AS 'Net Total' FROM t WHERE n = N'{}'"),
+        ("databricks", "SELECT date_format(d, 'EEE, MMM d'), trunc(d, 'MM'), from_json(j, 'a INT, b STRING') FROM t WHERE n = '{}'"),
+    ],
+)  # fmt: skip
+def test_a_string_that_is_a_name_or_a_format_stays_while_a_person_goes(scrub, dialect, sql):
+    before, after = sql.format("\0").split("\0")
+    assert re.fullmatch(
+        f"{re.escape(before)}[A-Z][a-z]{{14}}{re.escape(after)}", scrub(sql.format("Ada Quill"), dialect).sql
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "read"),
+    [
+        ("dob", "1984-02-29", date.fromisoformat),
+        ("dob", "19840229", date.fromisoformat),
+        ("dob", "1984-02-29 23:59:59", datetime.fromisoformat),
+        ("dob", "29.02.1984", lambda text: date(*map(int, reversed(text.split("."))))),
+        ("dob", "12/05/1967", lambda text: date(*map(int, reversed(text.split("/"))))),
+        ("user_id", "3f2b8c1e-0000-4e9b-b1c6-5d8e2f0a9c47", uuid.UUID),
+        ("user_id", "90417", int),
+        ("ip", "203.0.113.250", ip_address),
+        ("ip", "2a02:6b8::2:242", ip_address),
+    ],
+)
+def test_a_pseudonym_has_the_type_of_its_value(scrub, column, value, read):
+    [pseudonym] = values(scrub(f"SELECT a FROM t WHERE {column} = '{value}'").sql)
+    assert read(pseudonym) != read(value)
+
+
+def test_a_date_built_from_parts_stays_a_date(scrub):
+    parts = values(scrub("SELECT a FROM t WHERE birthday = DATE(1958, 10, 31)", "bigquery").sql, "bigquery")
+    assert date(*map(int, parts)).year < 1958
+
+
+@given(st.sampled_from(DIALECTS), st.text("a'\"\\$%{}\n é", max_size=8), st.text("a'\"\\$%{}\n é", max_size=8))
+def test_a_spliced_string_reads_back_as_it_was_meant(dialect, old, new):
+    sql = f"SELECT {exp.Literal.string(old).sql(dialect)}, b FROM t"
+    [span] = spans_of(parse(sql, dialect)).values
+    assert values(splice(sql, [value_edit(sql, span, new, dialect)]), dialect) == [new]
+
+
+def test_comments_go_and_the_layout_stays(scrub):
+    sql = "-- for Ada\nSELECT a, -- hers\n       b/**/FROM t /* x */ WHERE c > 5 -- end"
+    assert scrub(sql).sql == "SELECT a,\n       b FROM t WHERE c > 5"
+
+
+def test_one_value_has_one_pseudonym_in_sql_result_and_question(scrub):
+    clean = scrub(
+        "SELECT owner FROM deals WHERE LOWER(owner) = 'ada quilter'",
+        utterance="deals of Ada",
+        preview=Preview(["owner"], [["ADA QUILTER"]]),
+    )
+    [pseudonym] = values(clean.sql)
+    assert clean.preview.rows == [[pseudonym.upper()]]
+    assert clean.utterance.lower() == f"deals of {pseudonym}"
+    assert pseudonym in str(clean.frame)
+
+
+def test_cells_keep_their_types(scrub):
+    cells = [417, 12.5, None, True, ["Ada"], {"n": 90417}]
+    clean = scrub("SELECT * FROM people", preview=Preview([f"c{n}" for n in range(6)], [cells]))
+    assert list(map(type, clean.preview.rows[0])) == list(map(type, cells))
+    assert [old == new for old, new in zip(cells, clean.preview.rows[0], strict=True)] == [0, 0, 1, 1, 0, 0]
+
+
+def test_a_result_that_cannot_be_traced_is_all_replaced(scrub):
+    clean = scrub("SELECT status FROM t", preview=Preview(["a", "b"], [["open", 5]]))
+    assert not {"open", 5} & set(clean.preview.rows[0])
+
+
+def test_lineage_reaches_through_a_temporary_table(start_run):
+    _, clean = scrub_log(
+        start_run(),
+        [
+            row("CREATE TEMP TABLE p AS SELECT surname AS colour FROM people"),
+            row(
+                "SELECT colour FROM p WHERE colour > 'Black'",
+                minute=1,
+                preview={"columns": ["colour"], "rows": [["White"]]},
+            ),
+        ],
+    )
+    assert not re.search("Black|White", f"{clean.sql} {clean.gold_sql} {clean.preview}")
+
+
+def test_sql_with_an_open_quote_is_withheld_and_counted(scrub):
+    clean = scrub("SELECT * FROM t WHERE a = 'Ada")
+    assert (clean.sql, clean.gold_sql, clean.frame) == (None, None, None)
+    assert [decision.action for decision in clean.decisions] == ["withheld"]
+
+
+def test_a_decision_shows_a_column_only_as_it_is_published(scrub):
+    clean = scrub("SELECT 1 FROM t WHERE quotas->>'wendeline' = 'open' AND jennifer_flag = 'open'", "postgres")
+    assert not re.search("wendeline|jennifer", str([(d.column, d.reason, d.published) for d in clean.decisions]))
+
+
+def test_a_long_list_is_replaced_without_merging_ids(scrub):
+    ids = [str(number) for number in range(100_000, 103_000)]
+    replaced = values(scrub(f"SELECT a FROM t WHERE user_id IN ({', '.join(ids)})").sql)
+    assert len(set(replaced)) == len(ids)
+    assert all(map(str.__ne__, ids, replaced))
+
+
+@pytest.mark.parametrize(
+    ("policy", "gone"),
+    [
+        (Policy(), {"Zorbex"}),
+        (Policy(replace_columns=("STATUS",)), {"Zorbex", "open"}),
+        (Policy(replace_columns=("sales.orders.stat*", "doc")), {"Zorbex", "open", "web"}),
+        (Policy(replace_columns=("returns.status",)), {"Zorbex"}),
+        (Policy(replace_values=("Open",)), {"Zorbex", "open"}),
+        (Policy(keep_columns=("orders.vendor",)), set()),
+        (Policy(keep_values=("zorbex",)), set()),
+        (Policy(keep_columns=("*",), replace_values=("zorbex",)), {"Zorbex"}),
+    ],
+)
+def test_the_policy_overrules_the_rules(scrub, policy, gone):
+    sql = "SELECT a FROM orders WHERE status = 'open' AND vendor = 'Zorbex' AND doc:channel = 'web'"
+    assert set(values(sql)) - set(values(scrub(sql, policy=policy).sql)) == gone
