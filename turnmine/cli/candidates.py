@@ -1,5 +1,6 @@
 """`turnmine candidates`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,10 @@ def candidates(root: Path, mix: str | None, limit: int | None, pretty: bool, **w
     shares = parse_mix(mix) if mix is not None else None
     sessions = select(read_candidates(Workspace.open(root), filters.supplier), filters)
     if shares:
+        gc.disable()  # a mix holds every session, and the collector would search them over and over for cycles
         chosen, shortfall = fill_mix(sessions, shares, limit)
+        gc.freeze()
+        gc.enable()
         sessions = iter(chosen)
         for turn_type, missing in shortfall.items():
             click.echo(f"Short of the mix in {turn_type} turns, by {missing:,}.", err=True)

@@ -1,6 +1,5 @@
 """A candidate session, laid out for a terminal."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from rich import box
@@ -12,13 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from turnmine.core.candidate import Candidate, SessionLabel, Turn
+from turnmine.core.printable import printable
 from turnmine.core.statements import Preview
 
 PREVIEW_ROWS = 3
 PREVIEW_COLUMNS = 6
-
-# Characters that a terminal would obey rather than show: controls, and marks that reorder a line.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
 def print_sessions(candidates: Iterable[Candidate]) -> int:
@@ -58,7 +55,7 @@ def _turn_lines(turn: Turn) -> Iterator[RenderableType]:
     if turn.gold_clarification:
         yield _text(f"The system asks back: “{turn.gold_clarification}”", "italic")
     if sql := turn.gold_sql or turn.sql:
-        yield Syntax(_shown(sql.strip()), "sql", theme="ansi_dark", background_color="default", word_wrap=True)
+        yield Syntax(printable(sql.strip()), "sql", theme="ansi_dark", background_color="default", word_wrap=True)
     elif not turn.gold_clarification:
         yield _text("The SQL is withheld: it could not be made safe.", "yellow")
     if turn.status != "success":
@@ -114,8 +111,4 @@ def _counted(count: int, noun: str) -> str:
 
 def _text(content: str, style: str = "") -> Text:
     """Rich reads markup in a plain string, so all that comes from a log goes through here."""
-    return Text.assemble((_shown(content), style))
-
-
-def _shown(content: str) -> str:
-    return _CONTROLS.sub(lambda control: ascii(control[0]).strip("'"), content.replace("\r\n", "\n"))
+    return Text.assemble((printable(content), style))

@@ -14,25 +14,31 @@ Edit = tuple[str, ...]
 
 def edits_of(change: Change, voice: Voice) -> list[Edit]:
     now = change.now
-    if change.before.summarises != now.summarises:
+    if now.summarises and not change.before.summarises and not now.group_conditions:
+        return [*_filters(change), _summed_up(change, voice), *_order(change)]
+    if now.summarises != change.before.summarises:
         view = [_summed_up(change, voice) if now.summarises else _listed(change)]
-    elif (
-        now.limit == 1
-        and now.order
-        and not change.came.shown
-        and [part.node for part in change.gone.shown] == [now.order[0].node]
-    ):
-        view = [*_grain(change)]  # "which one has the most?" asks for no figure
+    elif _only_names_winner(change):
+        view = [*_grain(change)]
     else:
         view = [*_grain(change), *_duplicates(change), *_shown(change, voice)]
     return [*view, *_filters(change), *_order(change)]
 
 
+def _only_names_winner(change: Change) -> bool:
+    """Whoever asks "which one has the most?" need not add that the figure can go."""
+    now, dropped = change.now, [part.node for part in change.gone.shown]
+    return now.limit == 1 and bool(now.order) and not change.came.shown and dropped == [now.order[0].node]
+
+
 def _filters(change: Change) -> Iterator[Edit]:
     # A test of groups goes with the groups.
     gone = [old for old in change.gone.conditions if change.now.summarises or old in change.before.conditions]
+    replaces_all = len(gone) == 1 == len(change.came.conditions) == len(change.before.all_conditions)
     for new in change.came.conditions:
-        rivals = sorted((old for old in gone if old.about == new.about), key=lambda old: old.kind != new.kind)
+        rivals = sorted(
+            (old for old in gone if old.about == new.about or replaces_all), key=lambda old: old.kind != new.kind
+        )
         if rivals:
             gone.remove(rivals[0])
         yield _swapped(rivals[0], new) if rivals else _narrowed(new)
@@ -59,7 +65,7 @@ def _narrowed(new: Condition) -> Edit:
 
 
 def _swapped(old: Condition, new: Condition) -> Edit:
-    if new.kind != old.kind or new.kind not in ("value", "period", "threshold"):
+    if (new.kind, new.about) != (old.kind, old.about) or new.kind not in ("value", "period", "threshold"):
         return (f"{_narrowed(new)[0]} instead",)
     if new.kind == "threshold":
         return f"{_narrowed(new)[0]} instead", f"make it {new.short}", f"what about {new.short}?"
@@ -79,7 +85,7 @@ def _widened(old: Condition, *, is_last: bool) -> Edit:
         return f"put {old.short} back in", f"include {old.short} after all"
     if old.kind == "period" and is_last and old.place == "free":
         return "take it over all time", "what about all time?", "same, but for all time"
-    if old.kind == "value" and is_last:
+    if old.kind == "value" and is_last and not old.about.endswith(" by"):
         return (
             f"include every {old.about}",
             f"not just {old.short}, every {old.about}",

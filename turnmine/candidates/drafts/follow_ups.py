@@ -45,11 +45,10 @@ def _is_beyond_edits(change: Change) -> bool:
         return True
     if now.summarises and not before.summarises and not now.measures:
         return True
+    if any(old.kind == "vague" for old in change.gone.conditions) or (now.partial and "join" in change.gone.nodes):
+        return True
     steps = [*change.gone.nodes.get("step", ()), *change.came.nodes.get("step", ())]
-    is_obscure = any(old.kind == "vague" for old in change.gone.conditions) or (
-        now.partial and "join" in change.gone.nodes
-    )
-    return is_obscure or any(step.op != "distinct" or step.args for step in steps)
+    return any(step.op != "distinct" or step.args for step in steps)
 
 
 def _repair(change: Change, edits: list[Edit], voice: Voice) -> str | None:
@@ -103,12 +102,9 @@ def _other_column(change: Change) -> str | None:
         return None
     column = new[right.pop()]
     words = term(column, change.now.topic)
-    # Where people say both names alike, only the spelling tells them apart.
-    return (
-        f"the column is called {column.text}"
-        if words in (None, term(old[wrong.pop()], change.before.topic))
-        else f"use the {words}"
-    )
+    if words in (None, term(old[wrong.pop()], change.before.topic)):  # only the spelling tells the two apart
+        return f"the column is called {column.text}"
+    return f"use the {words}"
 
 
 def _comparison(change: Change, voice: Voice) -> str | None:

@@ -1,5 +1,6 @@
 """Aggregates and ratios as noun phrases."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,12 +18,7 @@ STATISTICS = {
 }  # fmt: skip
 TIME_STATISTICS = {"min": "earliest", "max": "latest"}
 RANKS = frozenset({"rank", "denserank", "rownumber"})
-SO_FAR = (
-    "",
-    "rows unbounded preceding current row",
-    "range unbounded preceding current row",
-    "rows unbounded preceding",
-)
+SO_FAR = re.compile(r"((rows|range) unbounded preceding( current row)?)?")  # the window frames of a running total
 
 
 class Measure(NamedTuple):
@@ -79,18 +75,17 @@ def _unpolished(node: Node) -> Node:
 
 def _is_guard(test: Node, result: Node, figure: Node) -> bool:
     """`CASE WHEN b = 0 THEN 0 ELSE a / b END`, which is also how DIV0 is read."""
+    if result != NULL and not _are_numbers((result,), 0):
+        return False
     first = terms_of(test)[0]
-    by_zero = (
-        figure.op == "div" and first.op == "eq" and first.args[0] == figure.args[-1] and _are_numbers(first.args[1:], 0)
-    )
-    return (by_zero or test == Node("is", args=(figure, NULL))) and (result == NULL or _are_numbers((result,), 0))
+    if figure.op == "div" and first.op == "eq":
+        return first.args[0] == figure.args[-1] and _are_numbers(first.args[1:], 0)
+    return test == Node("is", args=(figure, NULL))
 
 
 def _are_numbers(nodes: tuple[Node, ...], *numbers: int) -> bool:
-    return [
-        node.op == "number" and (node.text.rstrip("0").rstrip(".") or "0" if "." in node.text else node.text)
-        for node in nodes
-    ] == [str(n) for n in numbers]
+    written = [re.sub(r"\.0*$", "", node.text) if node.op == "number" else None for node in nodes]
+    return written == [str(number) for number in numbers]
 
 
 def _without_factor(node: Node, factor: int) -> Node:
@@ -135,7 +130,8 @@ def _count(argument: Node | None, topic: Topic) -> Measure | None:
     elif argument and argument.op not in ("star", "number"):
         if argument.op != "column" or not (noun := term(argument, topic)):
             return None
-        counted = topic.rows_of(argument.table or topic.table) if entity_of(argument, topic) else plural(noun)
+        entity = entity_of(argument, topic)  # a key is always there, so this counts its table's rows
+        counted = topic.rows_of(argument.table) if entity and argument.table else plural(entity or noun)
     return Measure(f"number of {counted}", counted=counted)
 
 
@@ -210,7 +206,7 @@ def window_parts(window: Node, topic: Topic) -> tuple[str, Node | None] | None:
     clauses = {clause.op: clause.args for clause in window.args[1:]}
     groups = [entity_of(key, topic) or term(key, topic) or "" for key in clauses.get("partition", ())]
     order = clauses.get("order", ())
-    if not all(groups) or len(order) > 1 or window.text not in SO_FAR:
+    if not all(groups) or len(order) > 1 or not SO_FAR.fullmatch(window.text):
         return None
     return f" for each {listing(groups)}" if groups else "", order[0] if order else None
 
@@ -225,7 +221,7 @@ def _window(window: Node, topic: Topic) -> Measure | None:
         return whole and Measure(f"{whole.words}{within}" if within else f"overall {whole.words}")
     by = say(order.args[0], topic)
     if by and function.op in RANKS:
-        return Measure(f"rank by {by}{within}")
+        return Measure(f"rank by {'' if order.op == 'desc' else 'ascending '}{by}{within}")
     inner = say(function.args[0], topic) if function.args else None
     if not by or not inner or order.op != "asc":
         return None

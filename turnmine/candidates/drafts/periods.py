@@ -13,6 +13,8 @@ MONTHS = (
     "January", "February", "March", "April", "May", "June",
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
+SEASONS = {"month": MONTHS, "quarter": ("Q1", "Q2", "Q3", "Q4")}
+TODAY = {"eq": "today", "gte": "from today on", "gt": "after today", "lt": "before today", "lte": "up to today"}
 COMPARISONS = frozenset({"eq", "in", "gt", "gte", "lt", "lte", "between"})
 MOST_PERIODS = 6
 MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
@@ -41,7 +43,7 @@ class Period(NamedTuple):
 
 def time_column(condition: Node, topic: Topic) -> Node | None:
     """The column that a filter holds to some days, if that is what it does."""
-    if condition.op not in COMPARISONS or (_span(condition, topic) or _recent(condition)) is None:
+    if condition.op not in COMPARISONS or not (_span(condition, topic) or _recent(condition) or _season(condition)):
         return None
     subject = bare(condition.args[0])
     column = bare(subject.args[0]) if subject.op in ("bucket", "part") else subject
@@ -54,7 +56,7 @@ def period(conditions: Sequence[Node], topic: Topic) -> Period | None:
         return _several(conditions[0], topic) if len(conditions) == 1 else None
     spans = [span for condition in conditions if (span := _span(condition, topic))]
     if len(spans) < len(conditions):
-        return _recent(conditions[0]) if len(conditions) == 1 else None
+        return _mixed(conditions, topic)
     start = max((span.start for span in spans if span.start), default=None)
     end = min((span.end for span in spans if span.end), default=None)
     operators = {condition.op for condition in conditions}
@@ -68,6 +70,27 @@ def period(conditions: Sequence[Node], topic: Topic) -> Period | None:
         return Period("", f"since {'the start of ' if (start.month, start.day) == (1, 1) else ''}{_first_named(start)}")
     assert end
     return Period("", _until(end, operators))
+
+
+def _mixed(conditions: Sequence[Node], topic: Topic) -> Period | None:
+    """Filters that do not all name days: a month number beside a year, or a bound that moves with the clock."""
+    seasons = [season for condition in conditions if (season := _season(condition))]
+    others = [
+        period([condition], topic) if _span(condition, topic) else _recent(condition)
+        for condition in conditions
+        if not _season(condition)
+    ]
+    if len(seasons) == 1 == len(others) and others[0] and others[0].name.isdigit():
+        return Period("in", f"{seasons[0]} {others[0].name}")
+    parts = [Period("in", season) for season in seasons] + [other for other in others if other]
+    return parts[0] if len(parts) == 1 else Period("", listing([str(part) for part in parts]))
+
+
+def _season(condition: Node) -> str | None:
+    """For `MONTH(ordered_on) = 3` and `QUARTER(ordered_on) = 1`."""
+    subject, number = bare(condition.args[0]), condition.args[-1].text.lstrip("0")
+    names = SEASONS.get(subject.text, ()) if (condition.op, subject.op) == ("eq", "part") else ()
+    return next((name for position, name in enumerate(names, 1) if str(position) == number), None)
 
 
 def _several(choice: Node, topic: Topic) -> Period | None:
@@ -171,9 +194,10 @@ def _month(day: date) -> str:
 def _recent(condition: Node) -> Period | None:
     """A period counted back from the day on which the query runs."""
     bound = bare(condition.args[-1])
+    if condition.op == "between":
+        return _recent(Node("gte", args=condition.args[:2])) if bound.op in CLOCKS else None
     if bound.op == "currentdate":
-        name = {"eq": "today", "gte": "from today on", "lt": "before today", "gt": "after today"}.get(condition.op)
-        return Period("", name) if name else None
+        return Period("", TODAY[condition.op]) if condition.op in TODAY else None
     if bound.op == "bucket" and bare(bound.args[0]).op in CLOCKS and bound.text in UNITS:
         subject = bare(condition.args[0])
         if condition.op == "gte" or (condition.op == "eq" and (subject.op, subject.text) == ("bucket", bound.text)):
@@ -187,7 +211,7 @@ def _recent(condition: Node) -> Period | None:
 
 
 def _stretch_back(bound: Node) -> str | None:
-    """ "30 days", from `CURRENT_DATE - 30`, `NOW() - INTERVAL '30' DAY` or `DATEADD(day, -30, CURRENT_DATE)`."""
+    """For "30 days", from `CURRENT_DATE - 30`, `NOW() - INTERVAL '30' DAY` or `DATEADD(day, -30, CURRENT_DATE)`."""
     backwards = bound.op.endswith("sub")
     if not (backwards or bound.op.endswith("add")) or len(bound.args) < 2 or bare(bound.args[0]).op not in CLOCKS:
         return None

@@ -6,6 +6,7 @@ from turnmine.candidates.drafts.english import indefinite, is_plural, listing, p
 from turnmine.candidates.drafts.placement import Condition, excluding
 from turnmine.candidates.drafts.terms import (
     Topic,
+    attributed,
     bare,
     entity_of,
     event_of,
@@ -136,7 +137,7 @@ def flag(column: Node, holds: bool, topic: Topic) -> Condition | None:
 
 def bound(test: Node, holds: bool, topic: Topic) -> Condition | None:
     subject, other = map(bare, test.args)
-    about, compared = term(subject, topic), term(other, topic)
+    about, compared = attributed(subject, topic), attributed(other, topic)
     limit = value(other) or (f"the {compared}" if compared not in (None, about) else None)
     if not about or not limit or not holds:
         return None
@@ -163,7 +164,7 @@ def _with(about: str, short: str) -> Condition:
 
 
 def between(test: Node, holds: bool, topic: Topic) -> Condition | None:
-    about, low, high = term(test.args[0], topic), value(test.args[1]), value(test.args[2])
+    about, low, high = attributed(test.args[0], topic), value(test.args[1]), value(test.args[2])
     return _with(about, f"{'' if holds else 'not '}between {low} and {high}") if about and low and high else None
 
 
@@ -184,7 +185,7 @@ def null_test(test: Node, holds: bool, topic: Topic) -> Condition | None:
     subject, other = map(bare, test.args)
     if other.op == "boolean" and subject.op == "column":
         return flag(subject, holds == TRUTHS[other.text], topic)
-    if other.op != "null" or not (about := term(subject, topic)):
+    if other.op != "null" or not (about := attributed(subject, topic)):
         return None
     if subject.op == "column" and topic.owns(subject) and (event := event_of(subject, topic)) not in (None, "due"):
         return Condition(f"{'not yet' if holds else 'already'} {event}", "after", about)

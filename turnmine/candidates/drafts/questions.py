@@ -7,6 +7,7 @@ from turnmine.candidates.drafts.english import Voice, is_plural, listing, plural
 from turnmine.candidates.drafts.ordering import order_and_limit, ranking, superlative
 from turnmine.candidates.drafts.placement import Condition, confined, described, qualified, scope
 from turnmine.candidates.drafts.reading import Reading, Shown
+from turnmine.candidates.drafts.terms import attributed
 
 SCALES = ("total", "average", "median", "lowest", "highest", "earliest", "latest")
 
@@ -20,19 +21,14 @@ def question(reading: Reading, voice: Voice) -> str:
     thing = wanted(reading, voice)
     is_one_row = not reading.keys if reading.summarises else reading.limit == 1 and bool(reading.order)
     if is_one_row and reading.shown:
-        asked = reading.measures or reading.columns
-        verb = (
-            "are"
-            if len({shown.measure.whole or shown.words for shown in asked}) > 1 or is_plural(asked[0].words)
-            else "is"
-        )
-        return voice.pick(f"what {verb} {thing}?", f"what {verb} {thing}?", f"give me {thing}", f"I need {thing}")
-    if not reading.summarises:
-        return voice.pick("list {}", "show me {}", "show {}", "give me {}", "can you list {}?", "pull up {}").format(
-            thing
-        )
-    title = re.sub(r"^the (?!\d)", "", thing) if reading.measures else f"list {thing}"
-    return voice.pick(title, title, f"show me {thing}", f"give me {thing}", f"can I see {thing}?", f"I need {thing}")
+        asked = {shown.measure.whole or shown.words for shown in reading.measures or reading.columns}
+        what = f"what {'are' if len(asked) > 1 or all(map(is_plural, asked)) else 'is'} {thing}?"
+        return voice.pick(what, what, f"give me {thing}", f"I need {thing}")
+    requests = (f"show me {thing}", f"give me {thing}")
+    if not reading.measures or not reading.summarises:
+        return voice.pick(*requests, f"list {thing}", f"show {thing}", f"can you list {thing}?", f"pull up {thing}")
+    title = re.sub(r"^the (?!\d)", "", thing)
+    return voice.pick(title, title, *requests, f"can I see {thing}?", f"I need {thing}")
 
 
 def wanted(reading: Reading, voice: Voice) -> str:
@@ -41,22 +37,15 @@ def wanted(reading: Reading, voice: Voice) -> str:
         return _rows(reading)
     if reading.keys and (not reading.measures or (reading.limit and reading.order)):
         return _chosen_groups(reading, voice)
-    return (
-        _summary(reading, voice)
-        if reading.measures
-        else f"a summary of {qualified(reading.topic.rows, reading.conditions)}"
-    )
+    if reading.measures:
+        return _summary(reading, voice)
+    return f"a summary of {qualified(reading.topic.rows, reading.conditions)}"
 
 
 def _which(reading: Reading) -> str | None:
     """For "which region has the most orders?"."""
-    if (
-        reading.limit != 1
-        or len(reading.groups) != 1
-        or not reading.order
-        or reading.columns
-        or reading.group_conditions
-    ):
+    picks_one = reading.limit == 1 and len(reading.groups) == 1 and reading.order
+    if not picks_one or reading.columns or reading.group_conditions:
         return None
     first, noun = reading.order[0], reading.topic.rows
     if first.node == reading.keys[0].node or any(shown.node != first.node for shown in reading.measures):
@@ -71,7 +60,7 @@ def _which(reading: Reading) -> str | None:
 def _how_many(reading: Reading, voice: Voice) -> str | None:
     noun, conditions = reading.topic.rows, reading.conditions
     counted = reading.measures[0].measure.counted if len(reading.shown) == 1 == len(reading.measures) else ""
-    if not counted or " with " in counted or reading.group_conditions or order_and_limit(reading):
+    if not counted or reading.group_conditions or order_and_limit(reading):
         return None
     has_tail = any(condition.place == "after" for condition in conditions)
     if reading.keys and (has_tail or voice.pick("ask", "order") == "order"):
@@ -125,12 +114,11 @@ def figures(measures: list[Shown], reading: Reading, voice: Voice) -> str:
 def _versus(parts: list[tuple[Condition, ...]], rows: str) -> str:
     """For "in 2025 versus 2026"."""
     first, *others = parts
-    alike = all(
-        len(part) == 1 and part[0].about == first[0].about and part[0].kind in ("value", "period") for part in parts
-    )
-    return " versus ".join(
-        [confined(rows, first), *(part[0].short if alike else confined(rows, part) for part in others)]
-    )
+    phrases = [confined(rows, first)]
+    for part in others:
+        is_alike = len(part) == 1 == len(first) and part[0].about == first[0].about
+        phrases.append(part[0].short if is_alike and part[0].kind in ("value", "period") else confined(rows, part))
+    return " versus ".join(phrases)
 
 
 def _chosen_groups(reading: Reading, voice: Voice) -> str:
@@ -143,7 +131,8 @@ def _chosen_groups(reading: Reading, voice: Voice) -> str:
         ranked, rows = ranked._replace(words=f"number of {rows}"), noun
     text = ranking(groups, groups, ranked, reading.limit or 0) if ranked else f"the {groups}"
     text += _having(reading, ", out of those " if ranked else " ")
-    text += scope(reading.conditions) if rows == noun else f", counting {qualified(noun, reading.conditions)}"
+    needs_rows = rows != noun or (reading.conditions and not (ranked or reading.group_conditions))
+    text += f", counting {qualified(noun, reading.conditions)}" if needs_rows else scope(reading.conditions)
     if reading.columns:
         text = f"the {listing([_own(shown.words, singular(groups)) for shown in reading.columns])} of {text}"
     others = [shown for shown in reading.measures if not ranked or shown.node != ranked.node]
@@ -172,14 +161,8 @@ def column_words(reading: Reading) -> list[str]:
     """The columns of a list of rows. Each says whose it is only if it is not the row's own."""
     topic, words = reading.topic, []
     for shown in reading.shown:
-        owner = "" if shown.node.op != "column" or topic.owns(shown.node) else singular(topic.rows_of(shown.node.table))
-        is_unowned = (
-            owner
-            and (" " not in shown.words or shown.words.endswith(" name"))
-            and not owner.endswith("record")
-            and set(owner.split()).isdisjoint(shown.words.split())
-        )
-        words.append(f"{owner} {shown.words}" if is_unowned else _own(shown.words, singular(topic.rows)))
+        others = None if topic.owns(shown.node) else attributed(shown.node, topic)
+        words.append(others or _own(shown.words, singular(topic.rows)))
     return words
 
 

@@ -9,13 +9,14 @@ from turnmine.candidates.drafts.english import listing, plural
 from turnmine.candidates.drafts.joins import counted_table, is_plain, required_rows
 from turnmine.candidates.drafts.measures import Measure, is_summary, measure, say, sliced
 from turnmine.candidates.drafts.placement import Condition
-from turnmine.candidates.drafts.slices import Sides, set_conditions, split_filters
+from turnmine.candidates.drafts.slices import SET_OPERATIONS, Sides, set_conditions, split_filters
 from turnmine.candidates.drafts.terms import Topic, alias_words, bare, entity_of, is_main_time, is_time, term
 from turnmine.candidates.drafts.thresholds import group_condition
 from turnmine.candidates.drafts.vocabulary import Vocabulary
 from turnmine.core.frames import Frame, Node, Output, columns_in, walk
 from turnmine.sql.expressions import ROW_COUNT
 
+MERGING_STEPS = frozenset({"group", "distinct", *SET_OPERATIONS})
 MOST_READ = 60  # outputs, or filters, of one query
 MOST_SAID = 6  # phrases of one kind; nobody asks for more in one sentence
 
@@ -104,8 +105,8 @@ def read(frame: Frame, vocabulary: Vocabulary) -> Reading:
 def abridged(reading: Reading) -> Reading:
     """As much as fits in one sentence. Follow-ups are worked out from the whole."""
     vague = [condition for condition in reading.conditions if condition.kind == "vague"]
-    lists = (reading.measures, reading.columns, reading.groups, reading.all_conditions, reading.order)
-    if len(vague) < 2 and max(map(len, lists)) <= MOST_SAID:
+    sizes = [len(reading.measures), len(reading.columns), len(reading.groups), len(reading.order)]
+    if len(vague) < 2 and max(*sizes, len(reading.all_conditions)) <= MOST_SAID:
         return reading
     precise = [condition for condition in reading.conditions if condition.kind != "vague"]
     rest = [*vague, *precise[MOST_SAID:], *reading.group_conditions[MOST_SAID:]]
@@ -156,7 +157,7 @@ def _output(output: Output, frame: Frame, sides: Sides, topic: Topic) -> Measure
     node = output.node
     if node.op == "either" and all(step.op != "union" for step in frame.steps):  # the first branch's rows
         node = node.args[0]
-    if node == ROW_COUNT and any(step.op in ("group", "distinct") for step in frame.steps):  # it may count groups
+    if node == ROW_COUNT and any(step.op in MERGING_STEPS for step in frame.steps):  # it may count groups
         return Measure(f"number of {plural(topic.inner_group)}") if topic.inner_group and not frame.joins else None
     if node.op == "sub" and len(frame.measures) == 3 and node.args == frame.measures[:2]:
         return Measure("the difference")
@@ -204,6 +205,8 @@ def _read_filters(frame: Frame, sides: Sides, reading: Reading) -> None:
         reading.conditions += branches
     elif sides.own and not any(shown.measure.part for shown in reading.measures):
         unsaid += [node for nodes in sides.own.values() for node in nodes]
+    elif not sides.own:
+        unsaid += [step for step in frame.steps if step.op in ("intersect", "except")]
     reading.conditions += [_vague([node], topic) for node in unsaid[:MOST_READ]]
     reading.partial |= bool(unsaid or sides.own) or len(sides.shared) > MOST_READ
 
@@ -255,6 +258,7 @@ def _read_order(frame: Frame, reading: Reading) -> None:
         reading.partial = True
     else:
         reading.limit = frame.limit
+        reading.partial |= frame.limit is not None and len(frame.sort) > 1  # a ranking names only its first key
 
 
 def _is_tool_cap(limit: int) -> bool:

@@ -149,10 +149,23 @@ def _column(column: Node, topic: Topic) -> str | None:
     if (event := event_of(column, topic)) and event != "due":
         return f"date {event}"
     if words in GENERIC and not topic.owns(column):
-        return f"{singular(topic.rows_of(column.table))} {words}"
+        return f"{_owner(column, topic)} {words}".lstrip()
     if words.startswith(("is ", "has ")):
         return f"{words.partition(' ')[2]} flag"
     return re.sub(r" (at|on)$", " date", re.sub(r"^number (?!of )(?=\w+s$)", "number of ", words)) or None
+
+
+def attributed(node: Node, topic: Topic) -> str | None:
+    """A term that says whose it is, if it is not the row's own: orders have no "age", but a "customer age"."""
+    node, words = bare(node), term(node, topic)
+    if not words or node.op != "column" or topic.owns(node) or (" " in words and not words.endswith(" name")):
+        return words
+    owner = _owner(node, topic)
+    return f"{owner} {words}".lstrip() if set(owner.split()).isdisjoint(words.split()) else words
+
+
+def _owner(column: Node, topic: Topic) -> str:
+    return singular(topic.rows_of(column.table)).removesuffix("record").rstrip()
 
 
 def own_words(column: Node, topic: Topic) -> str:
