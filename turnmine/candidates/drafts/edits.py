@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from turnmine.candidates.drafts.change import Change
 from turnmine.candidates.drafts.english import Voice, listing, plural
-from turnmine.candidates.drafts.ordering import extreme, order_words, superlative, ties
+from turnmine.candidates.drafts.ordering import direction, extreme, order_words, superlative, ties
 from turnmine.candidates.drafts.placement import Condition
 from turnmine.candidates.drafts.questions import column_words, figures
 
@@ -211,6 +211,5 @@ def _ranked(change: Change, *, resorted: bool) -> Edit:
 def _sorted(change: Change) -> Edit:
     first = change.now.order[0]
     is_just_added = [part.node for part in change.came.shown] == [first.node]
-    direction = f", {extreme(first)} first" if first.descending or first.in_time else ""
-    by = f"by {'that' if is_just_added else first.words}{direction}{ties(change.now)}"
+    by = f"by {'that' if is_just_added else first.words}{direction(first)}{ties(change.now)}"
     return f"sort {by}", f"sort it {by}", f"order them {by}"

@@ -6,8 +6,14 @@ from turnmine.candidates.drafts.reading import Order, Reading
 
 def extreme(order: Order) -> str:
     """The end of the scale that comes first."""
+    if _is_alphabetical(order):
+        return f"alphabetically {'last' if order.descending else 'first'}"
     scale = ("oldest", "newest") if order.by_age else ("earliest", "latest") if order.in_time else ("lowest", "highest")
     return scale[order.descending]
+
+
+def _is_alphabetical(order: Order) -> bool:
+    return order.node.op == "column" and order.words.endswith(("name", "title", "email"))
 
 
 def superlative(order: Order) -> str:
@@ -22,6 +28,8 @@ def ranking(things: str, noun: str, first: Order, limit: int) -> str:
     things = things if limit != 1 else things.replace(noun, singular(noun), 1)
     if first.by_age or (first.in_time and first.words == singular(noun)):
         return f"{some} {'most recent' if first.descending else 'earliest'} {things}"
+    if _is_alphabetical(first):
+        return f"the {'last' if first.descending else 'first'}{some.removeprefix('the')} {things} by {first.words}"
     if limit > 1 and first.descending and not first.in_time:
         return f"the top {limit} {things} by {first.words}"
     return f"{some} {things} {'and' if ' with ' in things else 'with'} the {superlative(first)}"
@@ -35,11 +43,20 @@ def order_words(reading: Reading) -> str:
     first = reading.order[0]
     if first.by_age or [shown.node for shown in reading.measures] == [first.node]:
         return f", {extreme(first)} first{ties(reading)}"
+    if first.descending and _is_alphabetical(first):
+        return f", by {first.words}{direction(first)}{ties(reading)}"
     if first.descending or first.in_time:
         return f", {superlative(first)} first{ties(reading)}"
     if [shown.node for shown in reading.columns] == [first.node] and not reading.every_column:
         return f", in order{ties(reading)}"
     return f", sorted by {first.words}{ties(reading)}"
+
+
+def direction(order: Order) -> str:
+    """What follows "sort by price". Upwards goes without saying, but for times."""
+    if _is_alphabetical(order):
+        return " from Z to A" * order.descending
+    return f", {extreme(order)} first" if order.descending or order.in_time else ""
 
 
 def ties(reading: Reading) -> str:
