@@ -56,7 +56,7 @@ def release(folder: Path, root: Path, mix: str | None, license_: str | None, **g
         *(f"Short of the mix in {name} turns, by {count:,}." for name, count in origin.shortfall.items()),
     ]
     if not (origin.terms.license and origin.terms.creator):
-        lines.append("The card lacks a licence or a creator. State them under [release] in turnmine.toml.")
+        lines.append("The card lacks a licence or a creator. State them under [release] or as options.")
     click.echo("\n".join(lines), err=True)
 
 

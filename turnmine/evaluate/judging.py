@@ -71,7 +71,7 @@ def gold_answer(validation: ValidationDatabase, gold: ReleasedTurn | RecoveryCas
     """The result that the release promises, or None if it promises none or its SQL now gives another."""
     if not (gold.result_hash and gold.gold_sql and gold.database_id):
         return None
-    outcome = validation.answer(gold.database_id, gold.gold_sql, dialect)
+    outcome = validation.answer(gold.database_id, gold.gold_sql, dialect, gold.result_hash)
     return outcome if isinstance(outcome, Answer) and outcome.hash == gold.result_hash else None
 
 

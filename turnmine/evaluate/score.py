@@ -35,7 +35,7 @@ class Failure(Struct, frozen=True):
 class Score(Struct, frozen=True, kw_only=True):
     """A measure is from 0 to 1, or None where the release has nothing to measure it on."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int
     release: str
     split: Split | None
     execution_accuracy: float | None
@@ -90,6 +90,7 @@ def score(folder: Path | str, predictions: Path | str | Iterable[Prediction], sp
         if verdict.fault
     ]
     return Score(
+        format_version=FORMAT_VERSION,
         release=release.manifest.id,
         split=split,
         **{name: share.right / share.of if share.of else None for name, share in counts.items()},

@@ -1,7 +1,6 @@
 """The result of a gold query, in the form in which results are hashed and compared."""
 
 import hashlib
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -76,8 +75,9 @@ def _cell(value: object) -> str:
     if isinstance(value, int):
         return str(int(value))
     if isinstance(value, float | Decimal):
-        whole = math.isfinite(value) and abs(value) < 1e15 and abs(value - round(value)) < 1e-9
-        return str(round(value)) if whole else f"{float(value):.{SIGNIFICANT_DIGITS}g}"
+        number = float(value)
+        is_whole = abs(number) < 1e15 and abs(number - round(number)) < 1e-9
+        return str(round(number)) if is_whole else f"{number:.{SIGNIFICANT_DIGITS}g}"
     if isinstance(value, datetime):
         moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
         return f"'{moment.date() if moment.time() == time() else moment}"

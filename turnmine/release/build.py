@@ -1,12 +1,12 @@
 """From a workspace to a release."""
 
 from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import asdict, replace
 
 from turnmine.candidates.published import publication, published_suppliers
 from turnmine.candidates.reviewed import read_candidates
@@ -14,6 +14,7 @@ from turnmine.candidates.selection import fill_mix
 from turnmine.core.candidate import Candidate
 from turnmine.core.errors import UserError
 from turnmine.core.run import Run
+from turnmine.core.settings import Supplier
 from turnmine.core.terms import ReleaseTerms
 from turnmine.core.workspace import Workspace
 from turnmine.deid.gate import outgoing_gate
@@ -21,10 +22,12 @@ from turnmine.release.gate import Gate
 from turnmine.release.grounding import ground
 from turnmine.release.records import Manifest, Origin, Source
 from turnmine.release.register import register
+from turnmine.release.snapshots import snapshot_for
 from turnmine.release.splits import Method, split_sessions
 from turnmine.release.threads import threads_of
 from turnmine.release.writing import require_free, write_folder
 
+DEMO_FOLDER = "private/demo/"
 NOT_REVIEWED = "not reviewed"
 
 
@@ -47,20 +50,31 @@ def write_release(workspace: Workspace, folder: Path, options: ReleaseOptions) -
     require_free(folder)
     settings = workspace.settings()
     suppliers = published_suppliers(workspace, options.supplier)
-    with ExitStack() as locks:
-        # Held to the end, so that nobody is forgotten between the reading and the register.
-        for supplier in suppliers:
-            locks.enter_context(workspace.locked(supplier))
+    terms = settings.release
+    demos = {name for name, supplier in settings.suppliers.items() if _is_demo(supplier)}
+    if demos and not demos.issuperset(suppliers):
+        # Real sessions go out neither beside the invented ones nor under the terms that were invented for those.
+        suppliers, terms = [name for name in suppliers if name not in demos], ReleaseTerms()
+    with workspace.locked():  # to the end, so that nobody is forgotten between the reading and the register
         publications = [publication(workspace, supplier) for supplier in suppliers]
-        chosen, left_out, shortfall = _choose(workspace, options)
-        contents = ground(chosen, {one.snapshot.id: one.snapshot for one in publications}, settings)
-        contents.sessions, splits = split_sessions(contents.sessions, options.split)
+        chosen, left_out, shortfall = _choose(
+            (one for name in suppliers for one in read_candidates(workspace, name)), options
+        )
         present = {session.supplier for session in chosen}
         publications = [one for one in publications if one.supplier in present]
+        snapshots = {
+            one.supplier: snapshot_for(
+                [session for session in chosen if session.supplier == one.supplier], one.snapshot
+            )
+            for one in publications
+        }
+        chosen = [replace(session, schema_snapshot_id=snapshots[session.supplier].id) for session in chosen]
+        contents = ground(chosen, {snapshot.id: snapshot for snapshot in snapshots.values()}, settings)
+        contents.sessions, splits = split_sessions(contents.sessions, options.split)
         contents.glossaries = {one.glossary.id: one.glossary for one in publications if one.glossary}
-        stated = {name: value for name, value in msgspec.structs.asdict(options.terms).items() if value}
+        stated = {name: value for name, value in asdict(options.terms).items() if value}
         contents.origin = Origin(
-            terms=msgspec.structs.replace(settings.release, **stated),
+            terms=replace(terms, **stated),
             sources=tuple(Source(one.supplier, one.policy, one.funnel) for one in publications),
             unit="thread" if options.threads else "session",
             min_turns=options.min_turns,
@@ -73,10 +87,16 @@ def write_release(workspace: Workspace, folder: Path, options: ReleaseOptions) -
         return write_folder(folder, contents, gate, partial(register, workspace, folder))
 
 
-def _choose(workspace: Workspace, options: ReleaseOptions) -> tuple[list[Candidate], dict[str, int], dict[str, int]]:
+def _is_demo(supplier: Supplier) -> bool:
+    return any(source.path.startswith(DEMO_FOLDER) for source in supplier.sources)
+
+
+def _choose(
+    candidates: Iterable[Candidate], options: ReleaseOptions
+) -> tuple[list[Candidate], dict[str, int], dict[str, int]]:
     """The sessions to release, the others' count by reason, and the turns that are missing from the mix."""
     chosen, left_out = [], Counter[str]()
-    for candidate in read_candidates(workspace, options.supplier):
+    for candidate in candidates:
         for unit in threads_of(candidate) if options.threads else [candidate]:
             if reason := _reason_to_leave_out(unit, options):
                 left_out[reason] += 1

@@ -49,8 +49,13 @@ def execute(sandbox: Sandbox, database: Database, sql: str, dialect: str) -> Res
     return _run(sandbox, database, prepare(sql, dialect, database))
 
 
-def answer(sandbox: Sandbox, database: Database, sql: str, dialect: str) -> Answer | Unanswered:
-    """The result of a gold query, if it has one that a right prediction is sure to match."""
+def answer(
+    sandbox: Sandbox, database: Database, sql: str, dialect: str, promised: str | None = None
+) -> Answer | Unanswered:
+    """The result of a gold query, if it has one that a right prediction is sure to match.
+
+    A result with the `promised` hash has been searched for ties before, and is not run again for them.
+    """
     try:
         query = prepare(sql, dialect, database)
         if query.random:
@@ -60,6 +65,9 @@ def answer(sandbox: Sandbox, database: Database, sql: str, dialect: str) -> Answ
             return Unanswered("too_costly")
         if is_blank(result.rows):
             return Unanswered("empty")
+        known = agreed_answer(result.rows, result.rows, ordered=query.ordered) if promised else None
+        if known and known.hash == promised:
+            return known
         positions = [str(number) for number in range(1, len(result.columns) + 1)]
         if query.ordered:
             result = _run(sandbox, database, query, ", ".join(positions))

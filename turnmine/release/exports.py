@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from turnmine.release.formats import chat, sparc
-from turnmine.release.formats.context import Schemas
+from turnmine.release.formats.context import INSTRUCTION, Schemas
 from turnmine.release.formats.parquet import turn_rows
 from turnmine.release.gate import Gate
 from turnmine.release.records import RECOVERY, SESSIONS, Contents, RecoveryCase, Session
@@ -25,7 +25,10 @@ def export(contents: Contents, gate: Gate) -> tuple[list[Session], Files]:
     passed, files = [], defaultdict[str, list[object]](list, {RECOVERY: []})
     entries = {}
     for session in contents.sessions:
-        entry = sparc.schema_entry(schemas.tables(session), schemas.joins(session), session.dialect)
+        dialects = {session.dialect, *map(session.dialect_of, session.turns)}
+        gate.allow([session.supplier, *dialects, INSTRUCTION.format(session.dialect)])
+        tables = schemas.tables(session)
+        entry = sparc.schema_entry(tables, schemas.joins(session, tables), session.dialect)
         records = list(_records(session, cases.get(session.session_id), schemas, entry["db_id"]))
         databases = [contents.databases[id_] for id_ in {turn.database_id for turn in session.turns} if id_]
         if not gate.stops([entry, [record for _, record in records], [list(_texts(one)) for one in databases]]):

@@ -11,11 +11,12 @@ _DIGESTS = ("_id", "_hash", "_ref", "sha256", "resumes")
 class Gate:
     def __init__(self, suppliers: Sequence[Callable[[str], bool]] = ()) -> None:
         self._suppliers = suppliers
+        self._wording: set[str] = set()
         self._verdicts: dict[str, bool] = {}
 
     def allow(self, wording: Iterable[str]) -> None:
-        """Our own fixed wording says nothing about a log, even if a customer is called Parquet."""
-        self._verdicts |= dict.fromkeys(wording, False)
+        """Lines of our own wording say nothing about a log, even if one of its customers is called Snowflake."""
+        self._wording.update(wording)
 
     def stops(self, content: object) -> bool:
         """Whether any text in these records holds a value that a supplier replaced."""
@@ -23,7 +24,8 @@ class Gate:
 
     def _stops_text(self, text: str) -> bool:
         if text not in self._verdicts:
-            self._verdicts[text] = any(is_leak(text) for is_leak in self._suppliers)
+            rest = "\n".join(line for line in text.split("\n") if line not in self._wording)
+            self._verdicts[text] = any(is_leak(rest) for is_leak in self._suppliers)
         return self._verdicts[text]
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from turnmine.core.candidate import Candidate, Turn
 from turnmine.core.executor import run_shards
@@ -50,7 +50,7 @@ def _ground_shard(candidates: Sequence[Candidate], snapshots: Mapping[str, Snaps
             by_query = searchers[candidate.schema_snapshot_id].search(list(queries.values()))
             found = {number: by_query[query] for number, query in queries.items()}
             turns = tuple(_released(turn, found.get(turn.turn)) for turn in candidate.turns)
-            session = Session(**asdict(candidate) | {"turns": turns})
+            session = replace(Session(**asdict(candidate)), turns=turns)
             contents.sessions.append(session)
             contents.databases |= {turn.database_id: found[turn.turn].database for turn in turns if turn.database_id}
             cases = (

@@ -75,7 +75,7 @@ def _test_side(groups: list[list[int]], sessions: Sequence[Session]) -> set[int]
         if abs(len(test) + len(group) - target) < abs(len(test) - target):
             test.update(group)
     if len(test) < least:
-        test.update(min((group for group in groups if group[0] not in test), key=len))
+        test |= set(sorted([group for group in groups if group[0] not in test], key=len)[0])
     return test if least <= len(test) <= most else set()
 
 

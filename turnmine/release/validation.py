@@ -79,7 +79,7 @@ def _create_file(path: Path) -> None:
 
     offline = dict.fromkeys(("enable_external_access", "autoinstall_known_extensions", "autoload_known_extensions"), 0)
     # Later storage versions put a random id in the header, so that no two builds would be the same.
-    layout = {"default_block_size": SMALLEST_BLOCK, "storage_compatibility_version": "v1.3.0"}
+    layout: dict[str, int | str] = {"default_block_size": SMALLEST_BLOCK, "storage_compatibility_version": "v1.3.0"}
     duckdb.connect(path, config={**offline, **layout}).close()
 
 
@@ -128,8 +128,8 @@ class ValidationDatabase:
         """Raises `QueryError` if the query is at fault."""
         return execute(self.sandbox, self.database(database_id), sql, dialect)
 
-    def answer(self, database_id: str, sql: str, dialect: str) -> Answer | Unanswered:
-        return answer(self.sandbox, self.database(database_id), sql, dialect)
+    def answer(self, database_id: str, sql: str, dialect: str, promised: str | None = None) -> Answer | Unanswered:
+        return answer(self.sandbox, self.database(database_id), sql, dialect, promised)
 
     def _read(self, id_: str) -> Database:
         own = "WHERE _database = '{}'".format(id_.replace("'", "''"))

@@ -8,8 +8,7 @@ from pathlib import Path
 from turnmine.core.errors import UserError
 from turnmine.release.answers import Answer
 from turnmine.release.reading import Release
-from turnmine.release.records import MANIFEST, RECOVERY, SESSIONS, VALIDATION
-from turnmine.release.validation import ValidationDatabase
+from turnmine.release.records import MANIFEST, RECOVERY, SESSIONS, VALIDATION, RecoveryCase, ReleasedTurn
 
 
 @dataclass
@@ -44,24 +43,22 @@ def _present(folder: Path) -> Iterator[str]:
 
 
 def _execute_all(release: Release, result: Verification) -> None:
-    promises = [
-        (f"{session.session_id} turn {turn.turn}", turn, session.dialect_of(turn))
-        for session in release.sessions
-        for turn in session.turns
-        if turn.result_hash
-    ]
-    if len(promises) != release.manifest.counts.scorable:
-        result.problems.append(f"{SESSIONS} has another number of scorable turns than the manifest says")
-    for name, gold, dialect in [*promises, *((case.session_id, case, case.dialect) for case in release.recovery)]:
+    for name, gold, dialect in _promises(release):
         result.executed += 1
-        if drift := _drift(release.validation, gold.database_id, gold.gold_sql, dialect, gold.result_hash):
-            result.problems.append(f"{name} {drift}")
+        outcome = release.validation.answer(gold.database_id or "", gold.gold_sql or "", dialect)
+        if not isinstance(outcome, Answer):
+            result.problems.append(f"{name} no longer has a result ({outcome.reason})")
+        elif outcome.hash != gold.result_hash:
+            result.problems.append(f"{name} gives another result")
+    counts = release.manifest.counts
+    if result.executed != counts.scorable + counts.recovery_cases:
+        result.problems.append(f"{MANIFEST} counts other scorable turns than there are")
 
 
-def _drift(
-    validation: ValidationDatabase, database_id: str | None, sql: str | None, dialect: str, promised: str | None
-) -> str | None:
-    outcome = validation.answer(database_id or "", sql or "", dialect)
-    if not isinstance(outcome, Answer):
-        return f"no longer has a result ({outcome.reason})"
-    return None if outcome.hash == promised else "gives another result"
+def _promises(release: Release) -> Iterator[tuple[str, ReleasedTurn | RecoveryCase, str]]:
+    for session in release.sessions:
+        for turn in session.turns:
+            if turn.result_hash:
+                yield f"{session.session_id} turn {turn.turn}", turn, session.dialect_of(turn)
+    for case in release.recovery:
+        yield case.session_id, case, case.dialect

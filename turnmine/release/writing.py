@@ -121,8 +121,9 @@ def _describe(draft: Path, contents: Contents, counts: Counts, gate: Gate) -> No
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Session)}
     _write_json(draft / "sessions.schema.json", schema)
     text = card(contents, counts, checksums(draft))
-    # The supplier states its own terms for publication, though its name may well have been replaced in the log.
-    stated = list(texts_in(msgspec.to_builtins(contents.origin.terms)))
+    # The supplier gives its own name and terms for publication, though they may well have been replaced in the log.
+    stated = set(texts_in(msgspec.to_builtins(contents.origin.terms)))
+    stated |= {name for session in contents.sessions for name in (session.supplier, session.dialect)}
     gate.allow(TEMPLATE.read_text(encoding="utf-8").splitlines())
     body = text.partition("\n---\n")[2].splitlines()
     _check(gate, "README.md", [line for line in body if not any(term in line for term in stated)])
@@ -134,7 +135,7 @@ def _check(gate: Gate, path: str, content: object) -> None:
     if gate.stops(content):
         raise UserError(
             f"Nothing was released, because {path} would hold a value that was replaced elsewhere. "
-            "Take it out of the schema, the glossary or the supplier's name, and run again."
+            "Take it out of the schema or the glossary, and run again."
         )
 
 

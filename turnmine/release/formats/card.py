@@ -17,7 +17,6 @@ from turnmine.release.records import Contents, Counts
 from turnmine.release.synthetic.values import TODAY
 
 TEMPLATE = Path(__file__).with_name("card.md.jinja")
-CONFIGS = ("turns", "chat", "fixes")  # the folders that `datasets` can load by name
 
 
 def card(contents: Contents, counts: Counts, files: Collection[str]) -> str:
@@ -57,7 +56,7 @@ def card(contents: Contents, counts: Counts, files: Collection[str]) -> str:
                 for session in sessions
                 for turn in session.turns
             ),
-            inferred_schema=any(snapshot.source == "observed" for snapshot in contents.snapshots.values()),
+            inferred_schema=any(table.observed for one in contents.snapshots.values() for table in one.tables),
             miss_rate=MEASURED_MISS_RATE,
             today=f"{TODAY:%Y-%m-%d}",
         )
@@ -72,12 +71,9 @@ def _front_matter(contents: Contents, files: Collection[str]) -> dict[str, Any]:
         matter["license"] = terms.license.lower()
     elif terms.license:
         matter |= {"license": "other", "license_name": re.sub(r"[^a-z0-9.]+", "-", terms.license.lower()).strip("-")}
-    paths = [PurePosixPath(name) for name in files]
-    configs = [
-        {"config_name": name, "data_files": splits} | ({"default": True} if name == CONFIGS[0] else {})
-        for name in CONFIGS
-        if (splits := [{"split": path.stem, "path": str(path)} for path in paths if path.parent.name == name])
-    ]
+    # One format for a whole repository is all that `datasets` allows, so the JSON files are loaded by path.
+    splits = [{"split": PurePosixPath(name).stem, "path": name} for name in files if name.endswith(".parquet")]
+    configs = [{"config_name": "default", "data_files": splits}]
     return matter | {"task_categories": ["text-generation"], "tags": ["text-to-sql", "multi-turn"], "configs": configs}
 
 

@@ -1,8 +1,13 @@
 """What a model is told about the database before a session begins."""
 
+from collections import defaultdict
+
+from turnmine.core.frames import short_name
 from turnmine.core.schema import Column, Join, Metric, SchemaTable
 from turnmine.release.records import Contents, Session
-from turnmine.sql.implied.relations import find_table
+from turnmine.release.synthetic.design import KnownSchema
+
+INSTRUCTION = "Answer each question with one {} SQL query, or ask if the question is unclear."
 
 
 class Schemas:
@@ -10,11 +15,11 @@ class Schemas:
 
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
-        self._declared: dict[tuple[str, str], dict[str, SchemaTable]] = {}
-        for snapshot in contents.snapshots.values():
-            for table in snapshot.tables if snapshot.source != "observed" else ():
-                name = table.name.lower()
-                self._declared.setdefault((snapshot.id, name.rpartition(".")[2]), {})[name] = table
+        self._known = {id_: KnownSchema(snapshot) for id_, snapshot in contents.snapshots.items()}
+        self._joins: defaultdict[tuple[str | None, str], list[Join]] = defaultdict(list)
+        for id_, snapshot in contents.snapshots.items():
+            for join in snapshot.joins:
+                self._joins[id_, short_name(join.table).lower()].append(join)
 
     def tables(self, session: Session) -> list[SchemaTable]:
         """As declared, or else as the validation database has them."""
@@ -22,24 +27,25 @@ class Schemas:
         for database_id in dict.fromkeys(turn.database_id for turn in session.turns if turn.database_id):
             for name, table in self._contents.databases[database_id].items():
                 types[name] = {column: table[column].type for column in table} | types.get(name, {})
-        tables = {}
+        tables, known = {}, self._known.get(session.schema_snapshot_id or "", KnownSchema(None))
         for name, columns in types.items():
-            namesakes = self._declared.get((session.schema_snapshot_id or "", name.rpartition(".")[2]), {})
-            inferred = SchemaTable(name, tuple(Column(*column) for column in sorted(columns.items())))
-            described = namesakes.get(find_table(name, namesakes) or "", inferred)
+            described = known.table(name)
+            if described is None or described.observed:
+                described = SchemaTable(name, tuple(Column(*column) for column in sorted(columns.items())))
             tables[described.name] = described
         return list(tables.values())
 
-    def joins(self, session: Session) -> tuple[Join, ...]:
-        snapshot = self._contents.snapshots.get(session.schema_snapshot_id or "")
-        return snapshot.joins if snapshot else ()
+    def joins(self, session: Session, tables: list[SchemaTable]) -> list[Join]:
+        """Those that start at one of these tables."""
+        keys = ((session.schema_snapshot_id, short_name(table.name).lower()) for table in tables)
+        return [join for key in dict.fromkeys(keys) for join in self._joins[key]]
 
     def metrics(self, session: Session) -> list[Metric]:
         glossary = self._contents.glossaries.get(session.metric_glossary_ref or "")
         return [metric for metric in glossary.metrics if metric.name in session.metrics] if glossary else []
 
     def system_prompt(self, session: Session) -> str:
-        parts = [f"Answer each question with one {session.dialect} SQL query, or ask if the question is unclear."]
+        parts = [INSTRUCTION.format(session.dialect)]
         parts += map(_definition, self.tables(session))
         if metrics := self.metrics(session):
             parts.append("\n".join(["Metrics:", *(f"- {metric.name} = {metric.expression}" for metric in metrics)]))

@@ -28,7 +28,7 @@ TURNS = pl.Schema(
 
 
 def turn_rows(session: Session) -> Iterator[dict[str, Any]]:
-    shared = msgspec.structs.asdict(session) | {"goal_reached": session.session_label.goal_reached}
+    shared: dict[str, Any] = msgspec.structs.asdict(session) | {"goal_reached": session.session_label.goal_reached}
     for turn in session.turns:
         fields = shared | msgspec.structs.asdict(turn) | msgspec.structs.asdict(turn.changes)
         fields["dialect"] = session.dialect_of(turn)

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from turnmine.core.hashing import digest
-from turnmine.core.schema import Join, SchemaTable
+from turnmine.core.schema import Join, SchemaTable, TableNames
 from turnmine.release.formats.chat import exchanges
 from turnmine.release.records import Session
 from turnmine.sql.implied.kinds import kind_of_declared
-from turnmine.sql.implied.relations import find_table
 
 Document = dict[str, Any]
 
@@ -21,10 +20,10 @@ def schema_entry(tables: Sequence[SchemaTable], joins: Sequence[Join], dialect: 
     """One element of `tables.json`."""
     columns = [(number, table, column) for number, table in enumerate(tables) for column in table.columns]
     places = {(table.name.lower(), column.name.lower()): place for place, (_, table, column) in enumerate(columns, 1)}
-    names = [table.name.lower() for table in tables]
+    names = TableNames(table.name.lower() for table in tables)
 
     def place_of(table: str, column: str) -> int | None:
-        return places.get((find_table(table.lower(), names) or "", column.lower()))
+        return places.get((names.find(table) or "", column.lower()))
 
     keys = ([place_of(join.table, join.column), place_of(join.other_table, join.other_column)] for join in joins)
     kinds = (kind_of_declared(column.type, dialect) or "others" for _, _, column in columns)

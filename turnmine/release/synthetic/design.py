@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sqlglot import exp
 
-from turnmine.core.schema import Snapshot
+from turnmine.core.schema import SchemaTable, Snapshot, TableNames
 from turnmine.release.synthetic.planting import Plot, Style, plant
 from turnmine.release.synthetic.solving import Solver
 from turnmine.release.synthetic.tables import Database, Layout
@@ -14,7 +14,7 @@ from turnmine.sql.implied.demands import Demands, Field, Path
 from turnmine.sql.implied.kinds import Kind, kind_of_declared
 from turnmine.sql.implied.needs import work_out_needs
 from turnmine.sql.implied.reading import read_demands
-from turnmine.sql.implied.relations import Catalog, find_table
+from turnmine.sql.implied.relations import Catalog
 from turnmine.sql.implied.typing import Domain, domain_by_name, infer_domains
 from turnmine.sql.portable.plain import tables_of
 
@@ -33,15 +33,16 @@ class KnownSchema:
     """A snapshot, indexed once for all the sessions that use it."""
 
     def __init__(self, snapshot: Snapshot | None) -> None:
-        self.declared = bool(snapshot and snapshot.source != "observed")
-        self._by_name: dict[str, dict[str, dict[str, str | None]]] = {}
-        for table in snapshot.tables if snapshot else ():
-            columns = {column.name.lower(): column.type for column in table.columns}
-            self._by_name.setdefault(table.name.lower().rpartition(".")[2], {})[table.name.lower()] = columns
+        self._tables = {table.name: table for table in snapshot.tables} if snapshot else {}
+        self._names = TableNames(self._tables)
 
-    def columns(self, table: str) -> dict[str, str | None]:
-        namesakes = self._by_name.get(table.rpartition(".")[2], {})
-        return namesakes.get(find_table(table, namesakes) or "", {})
+    def table(self, name: str) -> SchemaTable | None:
+        return self._tables.get(self._names.find(name) or "")
+
+    def columns(self, name: str) -> dict[str, str | None]:
+        """Their types, which only a declared table has."""
+        table = self.table(name)
+        return {column.name.lower(): column.type for column in table.columns} if table else {}
 
 
 class Design:
@@ -50,7 +51,7 @@ class Design:
     def __init__(self, queries: Sequence[Parsed], schema: KnownSchema) -> None:
         tables = _unify_table_names(query.tree for query in queries)
         listed = {table: schema.columns(table) for table in tables}
-        complete = {table for table in tables if schema.declared and any(listed[table].values())}
+        complete = {table for table in tables if any(listed[table].values())}
         catalog = Catalog(
             columns={table: dict.fromkeys(listed[table] if table in complete else ()) for table in tables},
             complete=complete,
@@ -96,13 +97,12 @@ class Design:
 def _unify_table_names(trees: Iterable[exp.Expr]) -> list[str]:
     """`orders` and `sales.orders` are one table, unless there is a `staging.orders` too."""
     mentions = [table for tree in trees for table in tables_of(tree)]
-    names: list[str] = []
+    meant: dict[str, str] = {}
     for name in sorted({table.name for table in mentions}, key=lambda name: (-len(name), name)):
-        if find_table(name, names) is None:
-            names.append(name)
+        meant[name] = TableNames(set(meant.values())).find(name) or name
     for table in mentions:
-        table.this.set("this", find_table(table.name, names))
-    return sorted(names)
+        table.this.set("this", meant[table.name])
+    return sorted(set(meant.values()))
 
 
 def _layout(

@@ -29,7 +29,7 @@ class _Reader:
         scope = Scope(parent)
         if with_ := node.args.get("with_"):
             for cte in with_.expressions:
-                recursion = {cte.alias: None} if isinstance(cte.this.unnest(), exp.Union) else {}
+                recursion = {cte.alias: (cte, None)} if isinstance(cte.this.unnest(), exp.Union) else {}
                 scope.ctes[cte.alias] = (cte, Scope(parent, recursion | scope.ctes))
         if isinstance(node, exp.Subquery):
             return self.query(node.this, scope)
@@ -150,11 +150,12 @@ class _Reader:
             return Relation([(name, unknown()) for name in (node.alias, "value")])
         for around in scope.outwards():
             if node.name in around.ctes:
-                definition = around.ctes[node.name]
-                return self._cte(*definition) if definition else Relation()
+                return self._cte(*around.ctes[node.name])
         return BaseTable(node.name, self.catalog, self.demands)
 
-    def _cte(self, cte: exp.CTE, scope: Scope) -> Relation:
+    def _cte(self, cte: exp.CTE, scope: Scope | None) -> Relation:
+        if scope is None:
+            return Relation((name, unknown()) for name in cte.alias_column_names or cte.this.unnest().named_selects)
         if id(cte) not in self.read_ctes or 0 < len(self.demands.mentions) < MOST_MENTIONS:
             result = self.query(cte.this, scope)
             if names := cte.alias_column_names:

@@ -19,14 +19,6 @@ class Catalog:
     undecided: bool = False
 
 
-def find_table(name: str, tables: Iterable[str]) -> str | None:
-    """The one table that a name means, when either may leave out its schema or database."""
-    matches = [table for table in tables if f".{table}".endswith(f".{name}") or name.endswith(f".{table}")]
-    if name in matches:
-        return name
-    return matches[0] if len(matches) == 1 else None
-
-
 class Relation:
     """By itself, a source whose rows come from no table, such as VALUES or a table function."""
 
@@ -111,7 +103,7 @@ class Scope:
     """The names that one SELECT can see."""
 
     parent: "Scope | None" = None
-    ctes: dict[str, "tuple[exp.CTE, Scope] | None"] = field(default_factory=dict)  # None inside its own recursion
+    ctes: dict[str, "tuple[exp.CTE, Scope | None]"] = field(default_factory=dict)  # no scope in its own recursion
     sources: dict[str, Relation] = field(default_factory=dict)
     aliases: dict[str, exp.Expr] = field(default_factory=dict)
     parameters: dict[str, exp.Expr] = field(default_factory=dict)  # of a lambda

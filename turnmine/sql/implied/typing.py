@@ -103,6 +103,7 @@ class _Ballot:
                 if not isinstance(node, exp.Column | exp.Identifier | exp.Literal):
                     self._hear_comparisons(node)
                     self._hear_arguments(node)
+                    self._hear_truths(node)
                     self._hear_dates(node)
 
     def _hear_comparisons(self, node: exp.Expr) -> None:
@@ -148,19 +149,20 @@ class _Ballot:
                 self._expect(argument, "text", HINT)
         elif isinstance(node, kinds.TEXT_FUNCTIONS + _TEXT_TESTS):
             self._expect(node.this, "text", USE + HINT)
-        elif isinstance(node, exp.Connector | exp.Not | exp.CountIf | exp.LogicalOr | exp.LogicalAnd):
-            for argument in node.iter_expressions():
-                self._expect(argument, "boolean", USE)
-        elif isinstance(node, exp.If) and not (isinstance(node.parent, exp.Case) and node.parent.this):
-            self._expect(node.this, "boolean", USE)
-        elif isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean):
-            self._expect(node.this, "boolean", USE)
         elif isinstance(node, exp.Cast) and (kind := kind_of_type(node.to)) and kind != "text":
             self._expect(node.this, "timestamp" if kind in (*MOMENTS, "time") else kind, NAME + HINT)
             if kind in MOMENTS and isinstance(node.this, exp.Div):  # from milliseconds since 1970
                 self._expect(node.this.this, "integer", PROOF)
         elif isinstance(node, exp.WithinGroup) and isinstance(node.this, exp.PercentileCont):
             self._expect(node.expression.expressions[0], "real", USE)
+
+    def _hear_truths(self, node: exp.Expr) -> None:
+        if isinstance(node, exp.Connector | exp.Not | exp.CountIf | exp.LogicalOr | exp.LogicalAnd):
+            for argument in node.iter_expressions():
+                self._expect(argument, "boolean", USE)
+        is_branch = isinstance(node, exp.If) and not (isinstance(node.parent, exp.Case) and node.parent.this)
+        if is_branch or (isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean)):
+            self._expect(node.this, "boolean", USE)
 
     def _hear_sum(self, node: exp.Expr) -> None:
         for side, other in ((node.this, node.expression), (node.expression, node.this)):

@@ -15,6 +15,8 @@ from turnmine.sql.portable.conversions import strftime_pattern
 from turnmine.sql.portable.plain import exploded
 from turnmine.sql.portable.spellings import FLATTEN_COLUMNS, JSON_READS
 
+WIDEST_DECIMAL = 38
+
 _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.NEQ, exp.Between)
 _TEXT_READERS = (*kinds.TEXT_FUNCTIONS, exp.Like, exp.ILike, exp.RegexpLike, exp.Length, exp.StrToDate, exp.StrToTime)
 _DATE_PARTS = Dialect.DATE_PART_MAPPING | {"WW": "WEEK", "QQ": "QUARTER", "SS": "SECOND"}
@@ -66,7 +68,7 @@ def _unnest_fields(node: exp.Unnest, dialect: str, columns: ColumnKinds) -> exp.
 
 def _lenient_cast(node: exp.Cast, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
     """A synthetic value that does not convert says nothing about the query."""
-    if node.to.is_type("decimal") and not node.to.expressions:
+    if node.to.is_type("decimal") and not (node.to.expressions and int(node.to.expressions[0].name) <= WIDEST_DECIMAL):
         return _as(node.this, "double")
     if kind_of_type(node.to) == "text":
         return _as(node.this, "text")

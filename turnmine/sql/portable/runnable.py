@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from turnmine.core.schema import TableNames
 from turnmine.sql.implied.kinds import Kind, kind_of
-from turnmine.sql.implied.relations import find_table
 from turnmine.sql.portable.plain import tables_of
 from turnmine.sql.portable.repairs import repair
 from turnmine.sql.results import QueryError
@@ -41,9 +41,9 @@ class Runnable:
 
 def make_runnable(tree: exp.Expr, dialect: str, tables: Mapping[str, Mapping[str, Kind | None]]) -> Runnable:
     """`tree` comes from `plain_query` and is used up. `tables` gives the kind of each column."""
-    read = {}
+    read, stored = {}, TableNames(tables)
     for table in tables_of(tree):
-        name = find_table(table.name, tables)
+        name = stored.find(table.name)
         if name is None:
             raise QueryError("missing_table", f"There is no table {table.name}.")
         read[name] = tables[name]

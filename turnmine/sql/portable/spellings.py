@@ -24,6 +24,7 @@ def respell(node: exp.Expr, dialect: str) -> None:
     elif isinstance(node, exp.TableFromRows | exp.Lateral | exp.Table):
         _table_function(node, dialect)
     elif isinstance(node, exp.Select):
+        node.set("options", None)  # hints to the optimiser
         _rename_shadowing_elements(node)
         _point_at_outputs(node, dialect)
     elif other := _other_call(node, dialect):

@@ -1,0 +1,92 @@
+"""From a workspace to a release."""
+
+import pytest
+from click.testing import CliRunner
+
+from tests.mining import mine_rows, row, run_stages
+from tests.review.sessions import pair, publish, sales
+from turnmine.cli.main import turnmine
+from turnmine.core.policy import Policy
+from turnmine.core.run import Run
+from turnmine.core.settings import Supplier
+from turnmine.core.terms import ReleaseTerms
+from turnmine.demo.supplier import write_demo
+from turnmine.release.build import NothingToReleaseError, ReleaseOptions, write_release
+from turnmine.release.reading import Release
+from turnmine.release.register import releases_with
+
+
+@pytest.fixture
+def build(workspace, tmp_path):
+    def build(name="release", **options):
+        write_release(workspace, tmp_path / name, ReleaseOptions(**options))
+        return Release.open(tmp_path / name)
+
+    return build
+
+
+def ids(release):
+    return [session.session_id for session in release.sessions]
+
+
+def test_only_accepted_sessions_are_released_unless_more_are_asked_for(workspace, build):
+    publish(workspace, [pair(status, review_status=status) for status in ("accepted", "pending", "rejected", "stale")])
+    reviewed = build()
+    assert ids(reviewed) == ["s-accepted1"]
+    assert reviewed.manifest.origin.left_out == {"not reviewed": 2, "rejected by a reviewer": 1}
+    assert "A reviewer accepted every session" in reviewed.path("README.md").read_text(encoding="utf-8")
+    assert ids(build("more", unreviewed=True)) == ["s-accepted1", "s-pending1", "s-stale1"]
+    held = releases_with(workspace, ["t-pending2", "t-rejected1"])
+    assert [(one.folder.rpartition("/")[2], one.turn_ids) for one in held] == [("more", ("t-pending2",))]
+
+
+def test_with_nothing_accepted_the_remedy_is_named(workspace, build, tmp_path):
+    publish(workspace, [sales()])
+    with pytest.raises(NothingToReleaseError, match="--unreviewed"):
+        build()
+    assert not (tmp_path / "release").exists()
+
+
+def test_the_command_takes_threads_a_mix_and_terms(workspace, tmp_path):
+    publish(workspace, [sales(), pair("b", "pivot")])
+    workspace.settings_file.write_text('[release]\ncreator = "Quillon Ltd"\nlicense = "MIT"\n')
+    options = ["--unreviewed", "--threads", "--mix", "pivot=50,coreference=25", "--licence", "CC0-1.0"]
+    result = CliRunner().invoke(turnmine, ["release", str(tmp_path / "out"), *options, "--workspace", workspace.root])
+    assert "Short of the mix in coreference turns, by 1." in result.stderr
+    release = Release.open(tmp_path / "out")
+    assert [len(session.turns) for session in release.sessions] == [3, 2]
+    assert release.manifest.origin.terms == ReleaseTerms(creator="Quillon Ltd", license="CC0-1.0")
+
+
+def test_a_value_listed_after_publishing_is_withheld_but_our_own_words_are_not(workspace, build):
+    publish(workspace, [pair("north"), pair("glimmerton")])
+    workspace.remember("default", Supplier(privacy=Policy(replace_values=("Glimmerton", "Snowflake", "default"))))
+    release = build(unreviewed=True)
+    assert ids(release) == ["s-north1"]
+    assert release.manifest.origin.left_out == {"withheld by the gate": 1}
+
+
+def test_the_schema_shows_nothing_of_sessions_that_were_left_out(start_run, build):
+    queries = [
+        "SELECT kind, COUNT(*) FROM boats GROUP BY 1",
+        "SELECT kind, COUNT(*) FROM boats WHERE size > 9 GROUP BY 1",
+    ]
+    rows = [row("ada", 60 * number, sql) for number, sql in enumerate(queries)]
+    mine_rows(start_run(), [*rows, row("bo", 0, "SELECT SUM(amount) FROM layoffs")])
+    release = build(unreviewed=True)
+    snapshot = release.snapshots[release.sessions[0].schema_snapshot_id]
+    assert [table.name for table in snapshot.tables] == ["boats"]
+
+
+def test_the_demo_is_scorable_and_lends_its_terms_to_no_other_supplier(workspace, build):
+    write_demo(workspace)
+    run = Run.start(workspace, "demo")
+    run_stages(run, run.supplier.sources)
+    demo = build(unreviewed=True).manifest
+    assert demo.counts.scorable / demo.counts.gold_turns >= 0.95
+    assert demo.counts.splits.keys() == {"train", "test"}
+    assert demo.origin.terms.license
+
+    publish(workspace, [sales()])
+    own = build("own", unreviewed=True)
+    assert (ids(own), own.manifest.origin.terms) == (["s-a1"], ReleaseTerms())
