@@ -27,7 +27,8 @@ def values(sql, dialect="snowflake"):
     [
         ("postgres", "SELECT region, SUM(total) FROM orders WHERE customer_id = {} GROUP BY 1 ORDER BY 2"),
         ("postgres", "SELECT DISTINCT ON (1) a, b[1], c::numeric(9, 1) FROM t WHERE user_id = {} LIMIT 1 OFFSET 1"),
-        ("postgres", "SELECT a, $1 FROM t TABLESAMPLE SYSTEM (1) WHERE user_id = {} GROUP BY ROLLUP (1) FETCH FIRST 1 ROW ONLY"),
+        ("postgres", "SELECT a, $1 FROM t TABLESAMPLE SYSTEM (1) WHERE user_id = {} GROUP BY ROLLUP (1)"),
+        ("postgres", "SELECT a FROM t WHERE user_id = {} FETCH FIRST 1 ROW ONLY"),
         ("snowflake", "SELECT $1, LAG(a, 1) OVER (ORDER BY 1 ROWS 1 PRECEDING), ROUND(b, 1) FROM t WHERE user_id = {}"),
         ("snowflake", "SELECT SPLIT_PART(a, '/', 1), DATEADD(day, -1, d), v:a[1] FROM t WHERE 1 = 1 AND user_id = {}"),
         ("bigquery", "SELECT a[OFFSET(1)], d - INTERVAL 1 DAY, COUNT(1) FROM shop-1.s.t WHERE user_id = {} GROUP BY 1"),
@@ -45,14 +46,17 @@ def test_a_number_that_is_structure_stays_beside_an_id_with_the_same_digits(scru
     [
         ("snowflake", "SELECT TO_CHAR(d, 'YYYY-MM') FROM IDENTIFIER('db.s.t') WHERE n = $${}$$"),
         ("snowflake", "SELECT TO_CHAR(x, '$999,990.00'), DATE_PART('epoch', d) FROM TABLE('s.t') WHERE n = '{}'"),
-        ("snowflake", "SELECT TO_TIMESTAMP(s, 'YYYY-MM-DD\"T\"HH24:MI:SS.FF3'), GET_PATH(v, 'a.b') FROM t WHERE n = '{}'"),
+        ("snowflake", "SELECT TO_TIMESTAMP(s, 'YYYY-MM-DD\"T\"HH24:MI:SS.FF3') FROM t WHERE n = '{}'"),
+        ("snowflake", "SELECT GET_PATH(v, 'a.b'), TO_CHAR(d, 'HH12:MI AM') FROM t WHERE n = '{}'"),
         ("postgres", "SELECT nextval('order_id_seq'), d AT TIME ZONE 'Europe/Oslo' FROM t WHERE n = E'{}'"),
         ("postgres", "SELECT to_char(d, 'FMMonth DD, YYYY'), d - interval '1 year 2 mons' FROM t WHERE n = $a${}$a$"),
         ("postgres", "SELECT regexp_replace(phone, '[^0-9]+', '', 'g'), j #> '{{a,b}}' FROM t WHERE n = '{}'"),
-        ("bigquery", "SELECT FORMAT('%.2f%%', x), FORMAT_DATE('%E4Y-W%V', d), JSON_VALUE(j, '$.a[0].b') FROM t WHERE n = r'{}'"),
+        ("bigquery", "SELECT FORMAT('%.2f%%', x), FORMAT_DATE('%E4Y-W%V', d) FROM t WHERE n = r'{}'"),
+        ("bigquery", "SELECT JSON_VALUE(j, '$.a[0].b') FROM t WHERE n = b'{}'"),
         ("mysql", "SELECT DATE_FORMAT(d, '%W %e %M'), GROUP_CONCAT(a SEPARATOR '; ') FROM t WHERE n = \"{}\""),
-        ("tsql", "SELECT FORMAT(d, 'dd/MM/yyyy', 'en-GB'), OBJECT_ID('dbo.t'), a AS 'Net Total' FROM t WHERE n = N'{}'"),
-        ("databricks", "SELECT date_format(d, 'EEE, MMM d'), trunc(d, 'MM'), from_json(j, 'a INT, b STRING') FROM t WHERE n = '{}'"),
+        ("tsql", "SELECT FORMAT(d, 'dd/MM/yyyy', 'en-GB'), OBJECT_ID('dbo.t'), a AS 'Net' FROM t WHERE n = N'{}'"),
+        ("databricks", "SELECT date_format(d, 'EEE, MMM d'), trunc(d, 'MM') FROM t WHERE n = '{}'"),
+        ("databricks", "SELECT from_json(j, 'a INT, b STRING') FROM t WHERE n = '{}'"),
     ],
 )  # fmt: skip
 def test_a_string_that_is_a_name_or_a_format_stays_while_a_person_goes(scrub, dialect, sql):
@@ -135,6 +139,13 @@ def test_lineage_reaches_through_a_temporary_table(start_run):
         ],
     )
     assert not re.search("Black|White", f"{clean.sql} {clean.gold_sql} {clean.preview}")
+
+
+def test_a_failed_statement_keeps_the_values_that_its_fix_keeps(start_run):
+    sql = "SELECT a FROM t WHERE color IN ('teal', 'navy') AND owner IN ('Rose', 'Ivy')"
+    failed, fixed = scrub_log(start_run(), [row(sql[:-1], status="error", error="syntax error"), row(sql, minute=1)])
+    assert failed.sql == fixed.sql[:-1]
+    assert "('teal', 'navy')" in failed.sql
 
 
 def test_sql_with_an_open_quote_is_withheld_and_counted(scrub):

@@ -87,8 +87,15 @@ def test_an_output_is_traced_to_stored_columns(sql, expected):
 def test_names_are_sorted_by_their_use():
     found = spans("WITH c AS (SELECT SUM(x) AS x, v:k AS y FROM d.s.t) SELECT udf(y) FROM c")
     assert found.names == {
-        "d": "schema", "s": "schema", "t": "table", "x": "column", "v": "column",
-        "k": "key", "c": "alias", "y": "alias", "udf": "other",
+        "d": "schema",
+        "s": "schema",
+        "t": "table",
+        "x": "column",
+        "v": "column",
+        "k": "key",
+        "c": "alias",
+        "y": "alias",
+        "udf": "other",
     }
     assert found.schemas == {"t": "s"}
 

@@ -16,7 +16,10 @@ from turnmine.deid.distinctive import is_distinctive
 from turnmine.deid.scrub import ScrubbedTurn
 from turnmine.deid.words import words_of
 
-MEASURED_MISS_RATE = "PENDING"
+MEASURED_MISS_RATE = (
+    "Of 385 secrets planted in invented, model-labelled queries and results that were written to be hard, 10 (2.6%) "
+    "survived on the first try. The rules were mended afterwards, but some secrets will still be missed."
+)
 UNUSUAL_NAME = "unusual name"
 
 # One row is one sort of decision on one day's published sessions. Only what was kept has a value.

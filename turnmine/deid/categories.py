@@ -32,13 +32,14 @@ _ADDRESS = re.compile(r"@|\w\.(?:com|org|net|io|co|ai|dev|edu|gov|example|intern
 # A house number, an id in a path, or digits in groups as on a card or in a telephone book.
 _NUMBERED = re.compile(r"^\d{1,5}[a-zA-Z]?,? [A-Z][a-z]+ [A-Z][a-z]|/(?!(?:19|20)\d\d\b)\d{3}|\d\d[- ]\d+[- ]\d\d")
 _MOST_DIGITS: dict[Kind, int] = dict.fromkeys(CLOSED, 4) | {"product": 5, "label": 3}
+_BAND = re.compile(r"\d\d? ?(?:-|to) ?\d{1,3}|[<>]=? ?\d{1,3}|\d{1,3}\+")
 _SHORT_CODE = re.compile(r"[A-Z]{1,3}|[A-Za-z]\d{1,2}|\d{1,2}[A-Za-z]|[A-Z]\d[A-Z]")
 
 
 def judge_category(text: str, kind: Kind) -> Verdict:
     if len(text) > LONGEST or _ADDRESS.search(text):
         return replace("not shaped like a category")
-    if is_public(text) and (kind in CLOSED or not may_be_name(text)):
+    if _BAND.fullmatch(text) or (is_public(text) and (kind in CLOSED or not may_be_name(text))):
         return CATEGORY
     pieces = split_words(text)
     words = [word for word in pieces if not word.text.isdecimal()]
@@ -141,8 +142,7 @@ def _judge_unexplained(text: str, words: list[Word], kind: Kind) -> Verdict:
         return replace("not an ordinary word")
     if all(is_jargon(word.text) for word in words):
         return CATEGORY
-    is_name = len(words) == 1 and may_be_name(text) and (kind != "unknown" or not text.islower())
-    if is_name or any(is_given_name(word.text) for word in words):
+    if may_be_name(text) or any(is_given_name(word.text) for word in words):
         return replace("holds a name")
     if any(is_rare(word.text) for word in words):
         return prove("model_and_use")

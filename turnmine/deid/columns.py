@@ -120,13 +120,17 @@ def _kind_of_words(words: list[str], table: str) -> Kind:
     if before and (prefixed := _section("prefixes").get(words[0])) and not _is_contact(words):
         return prefixed  # type: ignore[no-any-return]
     kind = _kind_of_word(last)
+    if kind in ("label", "product") and before and _kind_of_word(before[-1]) == "person":
+        return "unknown"  # player_tag may be one for each player
     if kind not in ("unknown", "opaque") or not before:
         return kind
     kind = _kind_of_words(before, table)
     if last in ("value", "val") and kind in ("record", "organisation", "product"):  # order_value, deal_value
         return "measure"
-    # A word that is not understood follows, so the column may be about something else: region_honcho.
-    return "label" if kind in ("status", "category", "place") else kind
+    if len(last) <= 3 or last in _section("qualifiers"):  # amount_usd, created_at_local
+        return "label" if kind in ("status", "category", "place") else kind
+    # A word that is not understood follows, so the column may be about something else: region_honcho, on_call.
+    return "unknown" if kind in ("time", "measure", "record", *LISTS) and kind != "sensitive" else kind
 
 
 def _is_contact(words: list[str]) -> bool:

@@ -36,7 +36,7 @@ def private_names(run: Run, names: list[Mention], roster: frozenset[str]) -> dic
     allowed = {word for value in run.supplier.privacy.keep_values for word in words_of(value)}
     by_name: dict[str, dict[str, tuple[str, ...]]] = {}
     for (name, kind), words in private.items():
-        doubted = {w for w in words - allowed if kind != "alias" or w not in shown or is_ordinary(w)}
+        doubted = {w for w in words - allowed if kind not in ("alias", "unknown") or w not in shown or is_ordinary(w)}
         if hidden := _known_words(name, roster) | doubted:
             by_name.setdefault(name, {})[kind] = tuple(sorted(hidden))
     return by_name

@@ -43,6 +43,7 @@ class Outcomes:
         rulings = dict.fromkeys(ruling for survey in surveys for ruling in survey.rulings())
         self._identities = {_bare(ruling.piece.text) for ruling in rulings if _spreads(ruling)}
         self.values = {ruling: self._settle(ruling) for ruling in rulings}  # the pseudonym, if any, and the reason
+        self._follow_known_uses()
         replaced = {r.piece.text: pseudonym for r, (pseudonym, _) in self.values.items() if pseudonym is not None}
         kept = {ruling.piece.text for ruling, (pseudonym, _) in self.values.items() if pseudonym is None}
         names = {name: kind for survey in surveys for name, kind in survey.names.items()}
@@ -86,6 +87,17 @@ class Outcomes:
         else:
             return None, verdict.reason
         return stand_in(self.pseudonyms, piece.text, piece.form, ruling.kind), reason
+
+    def _follow_known_uses(self) -> None:
+        """A value in a statement that does not parse stays if it does wherever its use is known, as in the fix."""
+        if unplaced := [ruling for ruling in self.values if ruling.piece.role == "unknown"]:
+            fates = defaultdict(set)
+            for ruling, (pseudonym, _) in self.values.items():
+                if ruling.piece.role not in ("unknown", "structure"):
+                    fates[ruling.piece.text].add(pseudonym)
+            self.values |= {
+                r: (None, "kept elsewhere") for r in unplaced if fates[r.piece.text] == {None} and self.values[r][0]
+            }
 
     def _private_words(self, surveys: Sequence[Survey]) -> dict[str, set[str]]:
         """The words to replace in each name, by the name in small letters."""

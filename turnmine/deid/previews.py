@@ -6,7 +6,7 @@ from typing import Any
 
 from turnmine.core.spans import UNKNOWN, Form, Origins, Output
 from turnmine.core.statements import Preview
-from turnmine.deid.columns import subject_of
+from turnmine.deid.columns import Kind, subject_of
 from turnmine.deid.rulings import Rulebook, Ruling
 from turnmine.sql.lineage import by_name, column_of
 
@@ -18,7 +18,7 @@ def rule_preview(
     origins = trace_columns(preview.columns, outputs)
     kinds = [{kind for kind, _ in rulebook.kinds(column)} for column in origins]
     counts = [position for position, found in enumerate(kinds) if found == {"count"}]
-    singled_out = singled_out or any("person" in found for found in kinds) or _lists_people(origins)
+    singled_out = singled_out or _lists_people(origins, set().union(*kinds))
     ruled = []
     for row in preview.rows:
         is_one_person = singled_out or any(row[position] == 1 for position in counts if position < len(row))
@@ -64,8 +64,10 @@ def _rule_cell(cell: Any, origins: Origins, singled_out: bool, rulebook: Ruleboo
     return rulebook.rule(cell_text(cell), form, "cell", origins, singled_out)
 
 
-def _lists_people(origins: list[Origins]) -> bool:
-    """Rows straight from a table of people are each about one of them, with or without a name."""
+def _lists_people(origins: list[Origins], kinds: set[Kind]) -> bool:
+    """Without a name too, rows that are no summary are about people if their table or their columns are."""
     everything = [origin for column in origins for origin in column]
-    is_summary = any(origin.via in ("total", "count") for origin in everything)
-    return not is_summary and any(subject_of(origin.table) == "person" for origin in everything)
+    if "person" in kinds or any(origin.via in ("total", "count") for origin in everything):
+        return "person" in kinds
+    is_personal = len(origins) > 1 and not kinds.isdisjoint(("sensitive", "pay", "birth"))
+    return is_personal or any(subject_of(origin.table) == "person" for origin in everything)

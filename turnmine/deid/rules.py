@@ -49,7 +49,8 @@ def _judge_cell(value: str, kind: Kind, singled_out: bool) -> Verdict | None:
         return keep("aggregate")
     if kind == "measure" and not singled_out:
         return keep_if(len(value) < 9 or "." in value or is_round(value, 4), "measure", "may be an id")
-    return ABOUT_ONE_PERSON if kind == "pay" and float(value) else None
+    is_personal = kind == "pay" or (kind == "unknown" and singled_out)
+    return ABOUT_ONE_PERSON if is_personal and float(value) not in (0, 1) else None
 
 
 def _judge_string(value: str, role: Role, kind: Kind, singled_out: bool) -> Verdict:
@@ -76,7 +77,8 @@ def _judge_words(text: str, role: Role, kind: Kind, singled_out: bool) -> Verdic
     if kind in IDENTIFYING or kind == "birth":
         is_plain = is_wording and text.islower() and all(is_common(w) and not may_be_name(w) for w in words_of(text))
         is_prefix = kind == "record" and role in ("pattern", "label") and len(text.strip("-_#")) <= 3 and text.isupper()
-        return keep("wording") if is_plain or is_prefix else IDENTIFIES
+        is_term = kind == "record" and all(map(is_jargon, words_of(text)))  # meta_key = 'billing_country'
+        return keep("wording") if is_plain or is_prefix or is_term else IDENTIFIES
     if singled_out and (kind == "sensitive" or (kind == "text" and not all(map(is_jargon, words_of(text))))):
         return ABOUT_ONE_PERSON
     if role == "unknown":
@@ -125,7 +127,7 @@ def _judge_number(number: str, role: Role, kind: Kind, singled_out: bool) -> Ver
     if role == "label" and kind in (*IDENTIFYING, "pay"):
         return keep_if(size <= 10, "constant", "identifies somebody")
     is_factor = role in ("argument", "label") and "." in number and (kind in _QUANTITIES or size < 10)
-    is_plain = is_round(number, 2 if role in ("key", "unknown") else 3) or is_year(number)
+    is_plain = size <= 12 or is_round(number, 1 if role in ("key", "unknown") else 3) or is_year(number)
     return keep_if(is_plain or is_factor or kind == "time", "constant", "too exact for a constant")
 
 
