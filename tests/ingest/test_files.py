@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from tests.ingest.logs import EXPORTS, outcomes, reaching_sessions, row
 from turnmine.core.errors import UserError
-from turnmine.ingest.files import blocks, read_batches
+from turnmine.ingest.files import blocks, csv_files, read_batches
 from turnmine.ingest.formats.generic import GENERIC
 
 PREVIEW = {"columns": ["quay"], "rows": [['the "old" one']]}
@@ -124,6 +124,14 @@ def test_a_broken_csv_row_costs_only_itself(read, broken):
     assert outcomes(read(f"{HEADER}\n{broken}\n{BODY}")) == ["invalid", "open", "open", "open"]
     last = BODY.splitlines()[-1]
     assert outcomes(read(f"{HEADER}\n{broken}\n{last}\n")) == ["invalid", "open"]
+
+
+def test_a_row_over_the_limit_is_one_invalid_row(read, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr(csv_files, "LONGEST_RECORD", 500)
+    found = read(as_csv([LOG[0], LOG[1] | {"sql": 'SELECT\n"quay"\n' * 200}, LOG[2]]))
+    assert outcomes(found) == ["open", "invalid", "open"]
+    assert "the row is over" in found["reason"][1]
 
 
 def test_a_file_cut_short_keeps_what_came_before(read):

@@ -119,6 +119,16 @@ def test_tools_without_a_marker_are_joined_by_text_and_time(read):
     assert outcomes(found).count("duplicate") == 2
 
 
+def test_cortex_chats_are_told_apart_by_their_opening_question(read):
+    def request(minute, *questions):
+        messages = [{"role": "user", "content": [{"type": "text", "text": text}]} for text in questions]
+        said = {"latest_question": questions[-1], "request_body": {"messages": messages}, "generated_sql": "SELECT 1"}
+        return {"timestamp": f"2026-03-09 08:0{minute}:00", "request_id": minute, "user_id": 7, **said}
+
+    log = [request(0, "tugs?"), request(1, "quays?"), request(2, "tugs?", "old ones"), request(3, "long ones")]
+    assert read(log)["conversation_id"].to_list() == ["tugs?", "chat", "tugs?", "chat"]
+
+
 def test_a_question_keeps_its_own_row_and_learns_its_result(read):
     found = read(EXPORTS / "databricks.csv", EXPORTS / "genie.json")
     assert found.filter(query_id="01f0-4")["outcome"].item() == "duplicate"

@@ -122,7 +122,10 @@ def test_a_question_is_a_turn_whatever_else_is_true(read):
         row(n * 3600, f"{QUERY} /* {DBT} */", "svc_chat", utterance="which quay?", conversation_id=n % 2)
         for n in range(6)
     ]
-    log += [row(0, f"SELECT {name}", utterance=name) for name in "abc"] + [row(9, None, utterance="hello?")]
+    log += [row(0, f"SELECT {name}", utterance=name) for name in "abc"] + [
+        row(9, None, utterance="hello?"),
+        row(19, "<REDACTED>", utterance="and?"),
+    ]
     found = read(log)
     assert set(outcomes(found)) == {"open"}
     assert set(found["person"]) == {"chat:0", "chat:1", "ines"}

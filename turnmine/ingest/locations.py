@@ -24,8 +24,16 @@ class LogFile:
     name: str
     size: int
     modified: int
-    open: Callable[[], BinaryIO]
+    opener: Callable[[], BinaryIO]
     expected: bool  # false for a file that merely lies in a folder, and may be anything
+
+    def open(self) -> BinaryIO:
+        try:
+            return self.opener()
+        except OSError:
+            raise UserError(
+                "It cannot be opened. Check that it is still there, and that this user may read it."
+            ) from None
 
 
 def find_files(workspace: Workspace, path: str) -> list[LogFile]:

@@ -1,10 +1,10 @@
 """Brings exported files and live pulls into the raw store."""
 
 import hashlib
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from itertools import islice
 from typing import NamedTuple
 from zoneinfo import available_timezones
@@ -22,10 +22,10 @@ from turnmine.ingest import raw_store
 from turnmine.ingest.erasing import erase
 from turnmine.ingest.files.typed import as_text
 from turnmine.ingest.formats import FORMATS, UnknownLayoutError, recognise
-from turnmine.ingest.formats.format import Kind
+from turnmine.ingest.formats.format import Kind, plain_name
 from turnmine.ingest.locations import LogFile, find_files
 from turnmine.ingest.normalise import check_dialect
-from turnmine.ingest.raw_store import Reading, Sighting
+from turnmine.ingest.raw_store import RawPart, Reading, Sighting
 from turnmine.ingest.reading import log_rows, reading, unless_unusable
 from turnmine.ingest.rows import LOG_ROWS
 from turnmine.ingest.tombstones import Tombstones
@@ -69,8 +69,6 @@ def ingest_files(run: Run, sources: Sequence[Source], kind: Kind | None = None) 
         except UserError as error:
             if file.expected or not isinstance(error, UnknownLayoutError):
                 failures.append(error)
-        except PermissionError:
-            failures.append(UserError(f"Cannot read {file.name}. Give this user permission to."))
     if failures:
         raw_store.sweep(run)
         more = f" {len(failures) - 1} more files cannot be read either." if len(failures) > 1 else ""
@@ -94,7 +92,7 @@ def _ingest_file(run: Run, file: LogFile, source: Source, kind: Kind | None, sto
             folder, tombstones = earlier.folder if earlier else content, Tombstones.load(run)
             while not earlier and folder in stored:  # it has grown since, and kept the folder
                 folder = digest(folder)
-            rows = map(partial(erase, tombstones), _with_progress(unless_unusable(layout, batches)))
+            rows = (erase(tombstones, batch) for batch in _with_progress(unless_unusable(layout, batches)))
             current = Reading(
                 folder=folder,
                 name=file.name,
@@ -134,32 +132,20 @@ def ingest_frames(run: Run, name: str, format: str, frames: Iterable[pl.DataFram
     layout, tombstones = FORMATS[format], Tombstones.load(run)
     pulls = [known for known in raw_store.stored_readings(run) if known.content is None and known.format == format]
     redone = [known for known in pulls if known.name == name and not raw_store.is_whole(run, known)]
-    parts = [part for known in pulls if known not in redone for part in known.parts]
-    skipped = 0
+    stored = [part for known in pulls if known not in redone for part in known.parts]
+    offered = 0
 
-    def checked(frame: pl.DataFrame) -> pl.DataFrame:
-        text = as_text(frame)
-        recognise([layout], [text.columns])
-        return text
+    def batches() -> Iterator[pl.DataFrame]:
+        nonlocal offered
+        for frame in frames:
+            if frame.height:
+                offered += frame.height
+                recognise([layout], [[plain_name(column) for column in frame.columns]])
+                yield as_text(frame)
 
-    def unseen(rows: pl.DataFrame) -> pl.DataFrame:
-        nonlocal skipped
-        days = set(rows["started_at"].dt.date().unique().cast(pl.String).fill_null(UNDATED))
-        identity = ["query_id", "started_at", "sql", "status"]
-        seen = [raw_store.scan_part(run, part).select(identity) for part in parts if part.day in days]
-        fresh = (
-            rows.join(pl.concat(seen).collect(), identity, "anti", nulls_equal=True, maintain_order="left")
-            if seen
-            else rows
-        )
-        skipped += rows.height - fresh.height
-        return fresh
-
-    batches = log_rows(name, layout, (checked(frame) for frame in frames if frame.height), Source(name), lambda: None)
-    folder = digest(run.id, name, len(pulls))
-    fresh = raw_store.write_parts(
-        run, folder, map(unseen, map(partial(erase, tombstones), unless_unusable(layout, batches)))
-    )
+    rows = unless_unusable(layout, log_rows(name, layout, batches(), Source(name), lambda: None))
+    folder = secrets.token_hex(12)
+    fresh = raw_store.write_parts(run, folder, (_unseen(run, erase(tombstones, batch), stored) for batch in rows))
     pull = Reading(
         folder=folder,
         name=name,
@@ -173,7 +159,14 @@ def ingest_frames(run: Run, name: str, format: str, frames: Iterable[pl.DataFram
         raw_store.commit(run, pull)
     for known in redone:
         raw_store.discard(run, known)
-    return Ingested(int(bool(fresh)), pull.rows, skipped, _summary(raw_store.stored_readings(run), layout.kind).version)
+    return Ingested(int(bool(fresh)), pull.rows, offered - pull.rows, stored_logs(run, layout.kind).version)
+
+
+def _unseen(run: Run, rows: pl.DataFrame, stored: Sequence[RawPart]) -> pl.DataFrame:
+    identity = ["query_id", "started_at", "sql", "status"]
+    days = set(rows["started_at"].dt.date().unique().cast(pl.String).fill_null(UNDATED))
+    seen = [raw_store.scan_part(run, part).select(identity).collect() for part in stored if part.day in days]
+    return rows.join(pl.concat(seen), identity, "anti", nulls_equal=True, maintain_order="left") if seen else rows
 
 
 def check_source(run: Run, source: Source) -> str:

@@ -119,7 +119,8 @@ def _trimmed(name: str) -> pl.Expr:
 def _statement_text() -> pl.Expr:
     """A piece of a statement keeps the blanks at its ends, which part it from its neighbours."""
     text = pl.when(pl.col("role") == PIECE).then("sql").otherwise(_trimmed("sql"))
-    return text.str.replace_all("\r\n", "\n", literal=True)
+    hidden = pl.col("sql").str.contains(r"(?i)^\s*[<\[]redacted[>\]]\s*$")
+    return pl.when(~hidden).then(text.str.replace_all("\r\n", "\n", literal=True))
 
 
 def _count(text: pl.Expr) -> pl.Expr:
@@ -149,7 +150,6 @@ def _broken_record() -> list[Rule]:
 def _unusable_content() -> list[Rule]:
     sql, whole = pl.col("sql"), pl.col("role").ne_missing(PIECE)
     names = pl.col("query_id", "account", "database", "schema", "conversation_id")
-    hidden = sql.str.contains(r"(?i)^[<\[]?redacted[>\]]?$")
 
     def unread(name: str) -> pl.Expr:
         return pl.col(name).is_null() & pl.col(f"logged_{name}").is_not_null()
@@ -161,7 +161,7 @@ def _unusable_content() -> list[Rule]:
         (pl.any_horizontal(pl.col("sql", "account", "utterance").str.contains(r"[\x00\ufffd]")), "invalid", NOT_UTF8),
         (pl.col("account").is_null(), "invalid", "the user is missing"),
         (pl.col("account").str.contains(r"^[\[{]"), "invalid", "the user is not text"),
-        (hidden | (sql.is_null() & ~ASKED & pl.col("role").ne_missing(TOOL) & whole), "redacted", REDACTED),
+        (sql.is_null() & ~ASKED & pl.col("role").ne_missing(TOOL) & whole, "redacted", REDACTED),
         (whole & sql.str.contains(r'^(?:\{["}]|\[|(?:-?[\d.]+|true|false)$)'), "invalid", "the SQL is not text"),
         (unread("rows"), "invalid", "the row count is not a number"),
         (unread("status"), "invalid", UNKNOWN_STATUS),

@@ -90,12 +90,12 @@ class Tombstones:
         if not (values := self.stored.values):
             return _among(texts, [])
         distinct = texts.drop_nulls().unique()
-        words = _words(distinct)
-        vocabulary = words.explode().unique()
+        vocabulary = _words(distinct.str.split(" ").explode().unique()).explode().unique()
         vocabulary = vocabulary.filter(vocabulary.str.len_chars().is_in([value.anchor_length for value in values]))
         hashes = {value.anchor for value in values}
         if not (anchors := {word for word in vocabulary if self.hash(word) in hashes}):
             return _among(texts, [])
+        words = _words(distinct)
         close = words.list.eval(pl.element().is_in(anchors)).list.any()
         looked_at = zip(distinct.filter(close), words.filter(close).to_list(), strict=True)
         return _among(texts, [text for text, its_words in looked_at if self._holds_a_phrase(its_words, anchors)])

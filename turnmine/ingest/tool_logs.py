@@ -12,7 +12,7 @@ from turnmine.ingest.rows import ASKED, OPEN, TOOL, settle
 # How to recognise one query on both sides, the surest way first: the tool's key, the warehouse's, and how far apart
 # their clocks may be. An id can stand for several warehouse queries; the other keys pair rows one to one.
 BY_ID = (pl.col("link"), pl.coalesce("marker_link", "query_id"), "6h")
-BY_TEXT = (gist(pl.col("sql")), gist(pl.col("sql")), "2m")
+BY_TEXT = (pl.col("gist"), pl.col("gist"), "2m")
 BY_PERSON = (pl.when(pl.col("link").is_null()).then(pl.col("person").str.to_lowercase()), pl.col("named"), "10s")
 
 _is_tool = pl.col("role").eq_missing(TOOL)
@@ -22,7 +22,7 @@ _row = pl.col("row")
 def join_tool_logs(rows: pl.DataFrame) -> pl.DataFrame:
     if not (rows["role"] == TOOL).any():
         return rows
-    rows = rows.sort("started_at", "query_id", "account", "sql").with_row_index("row")
+    rows = _with_chats(rows).sort("started_at", "query_id", "account", "sql").with_row_index("row")
     pairs = _pairs(rows.filter(_is_tool, OPEN | (pl.col("outcome") == "automated")), rows.filter(~_is_tool, OPEN))
     told = pairs.join(rows, left_on="tool_row", right_on="row", maintain_order="left")
     asked, unasked = told.filter(ASKED), told.filter(~ASKED)
@@ -48,9 +48,21 @@ def join_tool_logs(rows: pl.DataFrame) -> pl.DataFrame:
     ).drop("row")
 
 
+def _with_chats(rows: pl.DataFrame) -> pl.DataFrame:
+    """Cortex Analyst has no id for a chat, but a follow-up repeats the opening question, which then serves as one.
+
+    Where nothing repeats it, a person's questions stay together, and only a pause parts them.
+    """
+    followed_up = pl.col("sequence").max().over("person", "conversation_id") > 1
+    alone = _is_tool & pl.col("sequence").is_not_null() & ~followed_up
+    return rows.with_columns(conversation_id=pl.when(alone).then(pl.lit("chat")).otherwise("conversation_id"))
+
+
 def _pairs(tools: pl.DataFrame, warehouse: pl.DataFrame) -> pl.DataFrame:
     """Each warehouse `row` that has a `tool_row`, the nearest in time first."""
     found = []
+    text = pl.col("sql") if tools["sql"].count() and warehouse.height else pl.lit(None, pl.String)
+    tools, warehouse = tools.with_columns(gist=gist(text)), warehouse.with_columns(gist=gist(text))
     for way in (BY_ID, BY_TEXT, BY_TEXT, BY_PERSON):  # a quick re-run may find its partner only at the second try
         tool_key, warehouse_key, tolerance = way
         candidates = tools.select(tool_row=_row, tool_time="started_at", key=tool_key).drop_nulls()

@@ -22,6 +22,7 @@ TITLE_LINES = 30  # how far down the header may be
 LONGEST_RECORD = 32 * 2**20
 MOST_COLUMNS = 1000
 QUOTED = r'"(?:[^"]|"")*"'
+TOO_LONG = f'"{CUT}'
 CSVLOG_START = re.compile(r'"?\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+ [^,]+,.*,"?[0-9a-f]+\.[0-9a-f]+"?,\d+,')
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
@@ -55,9 +56,9 @@ def _cells(record: str, separator: str) -> list[str]:
     return []
 
 
-def _well_formed(separator: str, width: int) -> str:
+def _are_well_formed(records: pl.Series, separator: str, width: int) -> pl.Series:
     field = rf'(?:{QUOTED}|[^"{separator}\n\x00]*)'
-    return rf"(?:{field}[{separator}]){{{width - 1}}}{field}\n"
+    return records.str.contains(rf"\A(?:{field}[{separator}]){{{width - 1}}}{field}\n\z")
 
 
 def _records(blocks: Iterable[str], skipped: int, separator: str, width: int) -> Iterator[pl.Series]:
@@ -72,23 +73,30 @@ def _records(blocks: Iterable[str], skipped: int, separator: str, width: int) ->
         if records.tail(1).str.contains(rf"\A{unfinished}").any():
             records, carried = records.head(-1), records[-1]
         yield records
-        if len(carried) > LONGEST_RECORD:
-            yield _unclosed(carried, separator, width)
+        if len(carried) > LONGEST_RECORD and _quote_was_stray(carried, separator, width):
+            yield _lines(carried)
             carried = ""
+        elif len(carried) > LONGEST_RECORD:
+            carried = TOO_LONG  # its text is dropped, and its quote stays open
     if carried:
-        yield _unclosed(carried, separator, width)
+        yield _lines(carried) if _quote_was_stray(carried, separator, width) else pl.Series([carried])
 
 
-def _unclosed(text: str, separator: str, width: int) -> pl.Series:
-    """A quote that never closes: a record that was cut short, unless whole records follow it."""
-    lines = pl.Series([text]).str.extract_all(r".*\n")[0]
-    return lines if lines.tail(1).str.contains(rf"\A{_well_formed(separator, width)}\z").any() else pl.Series([text])
+def _quote_was_stray(unclosed: str, separator: str, width: int) -> bool:
+    """Whole records follow a stray quote. Otherwise it is one record, which is huge or was cut short."""
+    last_line = unclosed[unclosed.rfind("\n", 0, -1) + 1 :]
+    return _are_well_formed(pl.Series([last_line]), separator, width).any()
+
+
+def _lines(text: str) -> pl.Series:
+    lines: pl.Series = pl.Series([text]).str.extract_all(r".*\n")[0]
+    return lines
 
 
 def _batch(records: pl.Series, separator: str, width: int, wanted: dict[str, int]) -> pl.DataFrame:
     records = records.filter(~records.str.contains(rf'\A(?:[\s\x1a{separator}]|"")*\z'))
     problems = pl.repeat(None, len(records), dtype=pl.String, eager=True)
-    odd = (~records.str.contains(rf"\A{_well_formed(separator, width)}\z")).arg_true()
+    odd = (~_are_well_formed(records, separator, width) | records.str.starts_with(TOO_LONG)).arg_true()
     if len(odd):
         mended, reasons = zip(*(_mend(record, separator, width) for record in records.gather(odd)), strict=True)
         records, problems = records.scatter(odd, mended), problems.scatter(odd, pl.Series(reasons, dtype=pl.String))
@@ -103,6 +111,8 @@ def _mend(record: str, separator: str, width: int) -> tuple[str, str | None]:
     cells = _cells(record, separator)
     if record.endswith(CUT + "\n"):
         problem = CUT_SHORT
+    elif record.startswith(TOO_LONG):
+        problem = f"the row is over {LONGEST_RECORD // 2**20} MB"
     elif not cells:
         problem = "a quote is out of place or never closed"
     elif len(cells) < width or any(cell.strip() for cell in cells[width:]):

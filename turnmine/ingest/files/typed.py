@@ -1,6 +1,8 @@
 """Parquet files and live pulls, whose typed columns become the same text that an export would hold."""
 
+import io
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -22,10 +24,12 @@ def read_parquet(stream: BinaryIO, formats: Sequence[Format]) -> tuple[Format, I
         raise UserError("It is a Parquet file that is damaged or cut short. Export or copy it again.") from None
     layout, _ = recognise(formats, [spellings])
     columns = [spellings[name] for name in layout.columns if name in spellings]
-    return layout, (batch for group in range(file.num_row_groups) for batch in _row_group(file, group, columns))
+    on_disk = isinstance(stream, io.BufferedIOBase)
+    groups = (_row_group(file, group, columns, on_disk=on_disk) for group in range(file.num_row_groups))
+    return layout, chain.from_iterable(groups)
 
 
-def _row_group(file: Any, group: int, columns: list[str]) -> Iterator[pl.DataFrame]:
+def _row_group(file: Any, group: int, columns: list[str], *, on_disk: bool) -> Iterator[pl.DataFrame]:
     from pyarrow import ArrowException
 
     unread = file.metadata.row_group(group).num_rows
@@ -35,6 +39,8 @@ def _row_group(file: Any, group: int, columns: list[str]) -> Iterator[pl.DataFra
             yield as_text(pl.DataFrame(batch))
             unread -= batch.num_rows
     except (ArrowException, OSError):
+        if not on_disk:  # Arrow raises the same for a dropped connection, and those rows are not lost
+            raise UserError("A part of it could not be fetched, or is damaged. Run again, or copy it here.") from None
         yield pl.select(problem=pl.repeat("this part of the Parquet file is damaged", unread))
 
 

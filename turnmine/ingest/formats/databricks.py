@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from turnmine.ingest.formats.format import Format, copied, inside, numbered_user
+from turnmine.ingest.formats.format import Format, copied, folded, inside, numbered_user
 from turnmine.ingest.rows import TOOL
 
 
@@ -21,6 +21,7 @@ QUERY_HISTORY = Format(
     },
     rules=[
         (_came_from("job_id", "pipeline_id", "alert_id"), "automated", "a job or an alert"),
+        (folded("client_application").str.contains(r"\b(?:dbt|airflow|fivetran)\b"), "automated", "from a pipeline"),
         (_came_from("dashboard_id", "legacy_dashboard_id"), "automated", "a dashboard"),
     ],
     dialect="databricks",

@@ -73,6 +73,10 @@ CORTEX_ANALYST = Format(
         "clarification": pl.when(_generated.is_null()).then(inside("response_body", "$.message.content[*].text")),
         "status": pl.when(~pl.col("response_status_code").str.starts_with("2")).then(pl.lit("error")),
         "role": pl.lit(TOOL),
+        "conversation_id": pl.coalesce(
+            inside("request_body", "$.messages[0].content[0].text"), "latest_question"
+        ).str.head(200),
+        "sequence": pl.col("request_body").str.count_matches(r'"role"\s*:\s*"user"').fill_null(1).cast(pl.String),
     },
     kind="bi",
     dialect="snowflake",
