@@ -40,8 +40,8 @@ class Label(Struct, frozen=True, omit_defaults=True):
     | refinement            | filter, measures, columns, sort, limit, join, steps, repeat, answer                      |
 
     A subtype is None where a side does not parse. Tags are the other types that matched, and the marks `revert`,
-    `goes_back`, `wraps`, `unparsed`, `possible_coreference`, `after_error` (a reset that leaves a failed thread
-    behind) and `abandoned` (the failed turn that ends a thread).
+    `goes_back`, `wraps` (it reads a temp table or RESULT_SCAN), `unparsed`, `possible_coreference`, `after_error` (a
+    reset that leaves a failed thread behind) and `abandoned` (the failed turn that ends a thread).
     """
 
     turn: int

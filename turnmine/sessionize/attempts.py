@@ -20,13 +20,13 @@ Traits = frozenset[tuple[str, object]]
 
 # Failures that the same text can get past by being run again.
 _OUTAGE = re.compile(
-    r"no active warehouse|warehouse .{0,80}(suspended|resum|not running|stopped|starting)|deadlock|lock wait|lock timeout"
-    r"|could not (connect|serialize|obtain lock)|serializ\w+ (failure|isolation)|conflict with recovery"
-    r"|connection .{0,40}(reset|refused|closed|lost|timed out|terminated|fail)|(lost|terminating|closed the) connection"
-    r"|gone away|too many (connections|requests|concurrent)|rate ?limit|(service|temporarily).unavailable|heartbeat|try again"
-    r"|(session|token) .{0,30}(expired|no longer exists)|internal error|backend ?error|transport-level"
-    r"|shut(ting )?down|cluster .{0,60}(terminated|restart|not running)|database is locked"
-    r"|network (error|failure|is)|please retry|retrying|was queued",
+    r"no active warehouse|(warehouse|cluster) .{0,80}(suspended|resum|not running|stopped|starting|terminated)"
+    r"|deadlock|lock wait|lock timeout|database is locked|conflict with recovery|serializ\w+ (failure|isolation)"
+    r"|could not (connect|serialize|obtain lock)|connection .{0,40}(reset|refused|closed|lost|timed out|terminat|fail)"
+    r"|(lost|terminating|closed the) connection|gone away|transport-level|network (error|failure|is)|heartbeat"
+    r"|too many (connections|requests|concurrent)|rate ?limit|was queued|(service|temporarily).unavailable"
+    r"|(session|token) .{0,30}(expired|no longer exists)|internal error|backend ?error|shut(ting )?down"
+    r"|try again later|please retry|retrying",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|`[^`]*`")
@@ -109,10 +109,11 @@ def traits_of(frame: Frame) -> Traits:
     for place, node in enumerate(frame.grain or ()):
         traits += (("key", render(node)), ("keys", place))
     traits += [(output.role, render(output.node)) for output in frame.outputs if output.role != "key"]
-    traits += [("part", render(node)) for node in (*frame.joins, *frame.sort, *frame.steps)]
+    traits += [("part", render(node)) for node in (*frame.joins, *frame.steps)]
+    traits += [("sort", render(node)) for node in frame.sort]
     traits.append(("rows", (frame.grain is None, frame.distinct)))
     if frame.limit is not None:
-        traits += (("limit", frame.limit), ("limited", True))
+        traits += (("limit", frame.limit), ("limit", None))
     return frozenset(traits)
 
 

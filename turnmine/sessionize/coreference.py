@@ -44,9 +44,9 @@ def _new_tests(move: Move) -> Iterator[tuple[int, Node, list[str]]]:
         return
     added = set(move.diff.added_to("filter")) if move.diff else None
     for position, condition in enumerate(frame.filters):
-        if (added is None or condition in added) and (test := tested_values(condition)):
-            if not move.history.typed.issuperset(test[1]):
-                yield position, test[0], [plain(value) for value in test[1]]
+        test = tested_values(condition) if added is None or condition in added else None
+        if test and not move.history.typed.issuperset(test[1]):
+            yield position, test[0], [plain(value) for value in test[1]]
 
 
 def _match_cells(move: Move, turn: Attempt, position: int, subject: Node, values: list[str]) -> Verdict | None:
@@ -72,9 +72,8 @@ def _match_cells(move: Move, turn: Attempt, position: int, subject: Node, values
 def _value_verdict(move: Move, turn: Attempt, reference: Reference, *, opaque: bool) -> Verdict | None:
     if not opaque and move.history.questions.get(move.attempt):
         return None
-    reason = (
-        f"filters on {'the first rows of an earlier ranking' if reference.ranked else 'ids from an earlier result'}"
-    )
+    rows = "the first rows of an earlier ranking" if reference.ranked else "ids from an earlier result"
+    reason = f"filters on {rows}"
     if turn.statement.preview_source == "replayed":
         return Verdict("coreference", "value", f"{reason}, as replayed today", False, [turn], reference)
     # A ranking cut down to a name that tops it may be chance.
@@ -106,10 +105,7 @@ def _holds(output: Output, subject: Node, attempt: Attempt) -> bool:
             return False
         shown = shown.args[0]
     if shown.op != "column" or subject.op != "column":
-        ours, theirs = columns_in(shown), columns_in(subject)
-        return render(shown) == render(subject) or (
-            len(ours) == len(theirs) == 1 and shown.op == subject.op == "bucket"
-        )
+        return render(shown) == render(subject) or shown.op == subject.op == "bucket"
     if shown.text == subject.text:
         return shown.text != "id" or short_name(shown.table) in ("", short_name(subject.table))
     if output.name == subject.text or _refers_to(shown, subject) or _refers_to(subject, shown):
@@ -139,7 +135,5 @@ def _is_ranking(frame: Frame, output: Output) -> bool:
         return frame.grain == ()
     if not frame.sort:
         return False
-    first = frame.sort[0]
-    if frame.limit is not None:
-        return True
-    return render(first.args[0]) not in {render(output.node), *map(render, frame.grain or ())}
+    names = {render(output.node), *map(render, frame.grain or ())}
+    return frame.limit is not None or render(frame.sort[0].args[0]) not in names

@@ -45,15 +45,15 @@ def repairs_literal(move: Move) -> Verdict | None:
     pairs = [(_sought(edit.before), _sought(edit.after)) for edit in edits]
     if not all(old and new for old, new in pairs) or any(_columns(e.before) != _columns(e.after) for e in edits):
         return None
-    if all({_bare(value) for value in old} == {_bare(value) for value in new} for old, new in pairs):
-        if empty:
-            return Verdict("correction", "literal", "no rows, then the same value written another way")
-        if all(edit.before.op == edit.after.op and old != new for edit, (old, new) in zip(edits, pairs, strict=True)):
-            return Verdict("correction", "literal", "the same value written another way", sure=False)
-    if empty and move.history.questions.get(move.attempt):
-        return Verdict("correction", "literal", "no rows, then a value from a look at the column")
-    if empty and all(_respells(old, new) for old, new in pairs):
-        return Verdict("correction", "literal", "no rows, then another spelling or code for the value")
+    same_values = all(set(map(_bare, old)) == set(map(_bare, new)) for old, new in pairs)
+    if not empty:  # the log gives no count of rows
+        is_respelt = same_values and all(edit.kind == "value" for edit in edits)
+        return Verdict("correction", "literal", "the same value written another way", False) if is_respelt else None
+    sure = move.parent.statement.preview_source != "replayed"
+    if same_values or all(_respells(old, new) for old, new in pairs):
+        return Verdict("correction", "literal", "no rows, then another spelling or code for the value", sure)
+    if move.history.questions.get(move.attempt):
+        return Verdict("correction", "literal", "no rows, then a value from a look at the column", sure)
     return None
 
 

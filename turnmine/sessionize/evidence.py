@@ -9,8 +9,15 @@ from turnmine.sql.edits import pair_edits
 MOST_PHRASES = 3
 
 _NOUNS: dict[Clause, str] = {
-    **{"key": "key", "measure": "measure", "filter": "filter", "table": "table", "column": "column"},
-    **{"join": "join", "sort": "sort key", "limit": "limit", "step": "inner step"},
+    "key": "key",
+    "measure": "measure",
+    "filter": "filter",
+    "table": "table",
+    "column": "column",
+    "join": "join",
+    "sort": "sort key",
+    "limit": "limit",
+    "step": "inner step",
 }
 _EDITS = {
     "value": "given a new value",
@@ -29,8 +36,8 @@ def explain(label: Label, diff: FrameDiff | None) -> str:
     elif "goes_back" in label.tags:
         reason = f"goes back to turn {label.parent}: {reason}"
     phrases = []
-    # Beside no parent, or one that does not parse, everything is new and saying so tells nothing.
-    if diff and diff.kept and label.turn_type != "clarification_request":
+    # Beside no parent, or one that does not parse, everything is new; and the other types' reasons say it all.
+    if diff and diff.kept and label.turn_type in ("correction", "pivot", "refinement"):
         phrases = _phrases(diff)
     if len(phrases) > MOST_PHRASES:
         phrases = [*phrases[:MOST_PHRASES], "and more"]

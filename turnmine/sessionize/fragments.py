@@ -1,4 +1,4 @@
-"""A statement so broken that it names no table is taken to be about the tables of the neighbour that it is most like."""
+"""A statement too broken to name a table is taken to be about those of the neighbour that it is most like."""
 
 from collections.abc import Sequence
 

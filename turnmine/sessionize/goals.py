@@ -1,4 +1,4 @@
-"""Did a session get where it was going? A log never says, so this is inferred from how its last thread ends."""
+"""Did a session get where it was going? A log never says, so this is inferred from how it ends."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,6 @@ from turnmine.core.candidate import SessionLabel, Turn
 
 
 def infer_session_label(turns: Sequence[Turn]) -> SessionLabel:
-    """`turns_to_goal` counts the turns of that thread alone, since the others had other goals."""
     last = turns[-1]
     if last.turn_type == "clarification_request":
         return SessionLabel(goal_reached=False, abandonment_reason="unanswered_clarification")
@@ -16,4 +15,4 @@ def infer_session_label(turns: Sequence[Turn]) -> SessionLabel:
         return SessionLabel(goal_reached=False, abandonment_reason="empty_result")
     if "unparsed" in last.tags and last.result_preview_rows is None:
         return SessionLabel()  # the log may simply not record failures
-    return SessionLabel(goal_reached=True, turns_to_goal=sum(turn.thread == last.thread for turn in turns))
+    return SessionLabel(goal_reached=True, turns_to_goal=len(turns))

@@ -5,25 +5,27 @@ from datetime import date, timedelta
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 import msgspec
 import polars as pl
+from msgspec.structs import replace
 
 from turnmine.core.run import Run
 from turnmine.core.sessions import LABELLED_TURNS, PREVIEWS, SESSIONS
 from turnmine.core.statements import Preview, Statement
 from turnmine.core.store import Part, Refreshed, Shard, refresh
 from turnmine.core.turns import LabelledTurn, encode_turn
+from turnmine.sessionize.gaps import SPEAKER
 from turnmine.sessionize.labelling import Labelled, label_session
 from turnmine.sessionize.resuming import find_resumed
 
 SECONDS_FOR_A_STATEMENT = 0.001
 
-_LOGGED = ("record_id", "sql", "dialect", "query_id", "database", "schema", "status", "error", "rows")
 _decode_preview = msgspec.json.Decoder(Preview).decode
 
 DayParts = tuple[Part, Part | None]  # a day's sessions, and its replayed previews
+Speaker = tuple[str, str | None]
+Row = tuple[object, ...]
 
 
 def refresh_labelled_turns(run: Run) -> Refreshed:
@@ -31,7 +33,7 @@ def refresh_labelled_turns(run: Run) -> Refreshed:
     days = {day: (part, previews.get(day)) for day, part in SESSIONS.parts(run).items()}
     shards = {}
     for day, parts in days.items():
-        before = days.get(str(date.fromisoformat(day) - timedelta(days=1)))  # a session may resume one of its
+        before = days.get(str(date.fromisoformat(day) - timedelta(days=1)))  # its sessions may be resumed
         stamps = [part and part.stamp for part in (*parts, *(before or ()))]
         seconds = parts[0].rows * SECONDS_FOR_A_STATEMENT
         shards[day] = Shard((stamps, run.supplier.max_turns), partial(_label_day, run, parts, before), seconds)
@@ -41,7 +43,7 @@ def refresh_labelled_turns(run: Run) -> Refreshed:
 def _label_day(run: Run, parts: DayParts, day_before: DayParts | None) -> pl.DataFrame:
     max_turns = run.supplier.max_turns
     previous = dict(_sessions_in(_last_sessions(_scan(run, day_before)))) if day_before else {}
-    rows: list[tuple[object, ...]] = []
+    rows: list[Row] = []
     for speaker, statements in _sessions_in(_scan(run, parts)):
         labelled = label_session(statements, max_turns)
         resumed = find_resumed(labelled, previous[speaker], max_turns) if speaker in previous else None
@@ -51,68 +53,52 @@ def _label_day(run: Run, parts: DayParts, day_before: DayParts | None) -> pl.Dat
 
 
 def _scan(run: Run, parts: DayParts) -> pl.LazyFrame:
+    """A day's statements, with what replaying them gave."""
     sessions, previews = parts
-    replays = PREVIEWS.scan(run, [previews] if previews else []).rename(
-        {"preview": "replayed", "rows": "replayed_rows"}
+    replays = PREVIEWS.scan(run, [previews] if previews else [])
+    joined = SESSIONS.scan(run, [sessions]).join(
+        replays, "record_id", "left", suffix="_replayed", maintain_order="left"
     )
-    return SESSIONS.scan(run, [sessions]).join(replays, on="record_id", how="left", maintain_order="left")
+    is_logged, is_replayed = pl.col("preview").is_not_null(), pl.col("preview_replayed").is_not_null()
+    return joined.with_columns(
+        pl.col("query_id", "dialect").fill_null(""),
+        preview=pl.coalesce("preview", "preview_replayed"),
+        rows=pl.when(is_logged).then("rows").otherwise(pl.coalesce("rows", "rows_replayed")),
+        preview_source=pl.when(is_logged).then(pl.lit("logged")).when(is_replayed).then(pl.lit("replayed")),
+        replay_error=pl.when(pl.col("outcome") != "replayed").then("outcome"),
+    )
 
 
 def _last_sessions(statements: pl.LazyFrame) -> pl.LazyFrame:
-    return statements.filter(pl.col("session") == pl.col("session").last().over("person", "conversation_id"))
+    return statements.filter(pl.col("session") == pl.col("session").last().over(SPEAKER))
 
 
-def _sessions_in(statements: pl.LazyFrame) -> Iterator[tuple[tuple[str, str | None], list[Statement]]]:
-    """Each session's speaker and statements."""
-    is_replayed = pl.col("preview").is_null() & pl.col("replayed").is_not_null()
-    table = statements.select(
-        *("session", "person", "conversation_id", *_LOGGED, "utterance", "clarification"),
-        preview=pl.coalesce("preview", "replayed"),
-        source=pl.when(is_replayed)
-        .then(pl.lit("replayed"))
-        .when(pl.col("preview").is_not_null())
-        .then(pl.lit("logged")),
-        replay_error=pl.when(pl.col("outcome") != "replayed").then("outcome"),
-    ).with_columns(pl.col("query_id", "dialect").fill_null(""))
-    for (_, person, conversation), rows in groupby(table.collect().iter_rows(), itemgetter(0, 1, 2)):
-        yield (person, conversation), [_statement(*row[3:]) for row in rows]
+def _sessions_in(statements: pl.LazyFrame) -> Iterator[tuple[Speaker, list[Statement]]]:
+    table = statements.select("session", *SPEAKER, *Statement.__struct_fields__).collect()
+    for (_, person, conversation), rows in groupby(table.iter_rows(), itemgetter(0, 1, 2)):
+        yield (person, conversation), [_with_preview(Statement(*row[3:])) for row in rows]
 
 
-def _statement(*fields: Any) -> Statement:
-    *logged, preview, source, replay_error = fields
-    return Statement(*logged, preview and _decode_preview(preview), source, replay_error)
+def _with_preview(stored: Statement) -> Statement:
+    """A preview is stored as JSON text."""
+    return replace(stored, preview=_decode_preview(str(stored.preview))) if stored.preview else stored
 
 
-def _rows(
-    person: str, statements: list[Statement], labelled: Labelled, resumed: str | None
-) -> Iterator[tuple[object, ...]]:
-    first = labelled.sessions[0][0] if labelled.sessions else None
-    # The turns of one session must lie together, though a cut may have taken them from between another's.
-    order = {session[0].statement.record_id: number for number, session in enumerate(labelled.sessions)}
-    pairs = sorted(
-        zip(statements, labelled.outcomes, strict=True), key=lambda pair: order.get(pair[1].session or "", 0)
-    )
-    for statement, outcome in pairs:
-        turn = outcome.turn
-        if turn is None:
-            yield statement.record_id, person, outcome.outcome, None, None, None, None, None
-        elif outcome.outcome == "rerun":
-            yield statement.record_id, person, "rerun", outcome.session, turn.label.turn, None, None, None
-        else:
-            stored = encode_turn(_resuming(turn, resumed) if resumed and turn is first else turn)
-            parsed = turn.frame is not None if turn.statement.sql else None
-            yield (
-                statement.record_id,
-                person,
-                "turn",
-                outcome.session,
-                turn.label.turn,
-                turn.label.turn_type,
-                parsed,
-                stored,
-            )
+def _rows(person: str, statements: list[Statement], labelled: Labelled, resumed: str | None) -> Iterator[Row]:
+    """The turns session by session, as `read_sessions` expects, and then the other statements."""
+    for turns in labelled.sessions:
+        session = turns[0].statement.record_id
+        for turn in turns:
+            stored = encode_turn(_resuming(turn, resumed) if resumed and turn is labelled.sessions[0][0] else turn)
+            statement, label = turn.statement, turn.label
+            parsed = turn.frame is not None if statement.sql else None
+            yield statement.record_id, person, "turn", session, label.turn, label.turn_type, parsed, stored
+    for statement, outcome in zip(statements, labelled.outcomes, strict=True):
+        if outcome.outcome != "turn":
+            repeated = outcome.turn.label.turn if outcome.turn else None
+            yield statement.record_id, person, outcome.outcome, outcome.session, repeated, None, None, None
 
 
 def _resuming(turn: LabelledTurn, session: str) -> LabelledTurn:
-    label = msgspec.structs.replace(turn.label, confidence="low", reason="edits a query from before a long pause")
-    return msgspec.structs.replace(turn, label=label, resumes=session)
+    label = replace(turn.label, confidence="low", reason="edits a query from before a long pause")
+    return replace(turn, label=label, resumes=session)

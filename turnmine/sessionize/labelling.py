@@ -59,7 +59,7 @@ def label_session(statements: Sequence[Statement], max_turns: int = 20) -> Label
 
 
 def _is_question_after_all(attempt: Attempt) -> bool:
-    """Run on its own, a list of values, a sorted top ten or a catalogue query prepares for nothing: it is what was wanted."""
+    """On its own, a list of values, a sorted top ten or a catalogue query prepares nothing: it is the question."""
     return attempt.frame is not None and bool(
         probes.probed_columns(attempt) or attempt.frame.sort or probes.reads_catalogue(attempt.frame)
     )

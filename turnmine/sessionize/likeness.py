@@ -5,6 +5,7 @@ import re
 from rapidfuzz.distance import OSA, Indel
 
 from turnmine.sessionize.attempts import Attempt, Traits
+from turnmine.sql.render import texts
 
 _MOST_MISSPELT = 30  # names left over on a side; past it, the texts differ by more than typos
 _DIGITS = re.compile(r"\d+")
@@ -13,6 +14,18 @@ _DIGITS = re.compile(r"\d+")
 def frame_likeness(ours: Traits, theirs: Traits) -> float:
     shared = len(ours & theirs)
     return shared / (len(ours) + len(theirs) - shared)
+
+
+def likeness_after_reshaping(attempt: Attempt, turn: Attempt) -> float:
+    """What had to go with the old grain counts for nothing: its sort and limit, and between rows and a summary all
+    that was shown. Otherwise every pivot would seem to go back to the plainest turn of its thread."""
+    ours, theirs = (each.frame.grain if each.frame else None for each in (attempt, turn))
+    if (ours is None) != (theirs is None):
+        lost = {"sort", "limit", "key", "keys", "measure", "column"}
+    else:
+        lost = {"sort", "limit"} if texts(ours or ()) != texts(theirs or ()) else set()
+    kept = frozenset([trait for trait in turn.traits if trait[0] not in lost or trait in attempt.traits])
+    return frame_likeness(attempt.traits, kept)
 
 
 def shares_substance(ours: Traits, theirs: Traits) -> bool:

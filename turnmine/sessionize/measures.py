@@ -38,13 +38,9 @@ def _essence(node: Node) -> Node:
     node = bare(node)
     if node.op in LITERALS:
         return Node("word", "?")
-    if (
-        node.op == "case"
-        and len(node.args) == 3
-        and (plain := [arg for arg in node.args[1:] if arg.op not in LITERALS])
-    ):
-        if len(plain) == 1 and any(part.op in AGGREGATES for part in walk(plain)):  # a guard against dividing by zero
-            return _essence(plain[0])
+    results = [arg for arg in node.args[1:] if arg.op not in LITERALS] if node.op == "case" else []
+    if len(results) == 1 and any(part.op in AGGREGATES for part in walk(results)):  # a guard against dividing by zero
+        return _essence(results[0])
     if node.op in ("sum", "max") and (inner := bare(node.args[0])).op in ("sum", "count"):  # a total of subtotals
         return _essence(inner)
     if node.op == "sub" and any(part.op in _HASHES for part in walk([node])):

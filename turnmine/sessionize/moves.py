@@ -13,13 +13,11 @@ class Move:
     attempt: Attempt
     parent: Attempt | None
     diff: FrameDiff | None  # None unless there is a parent and both parse
+    changed_clauses: set[str]
     history: History
 
     @classmethod
     def of(cls, attempt: Attempt, parent: Attempt | None, history: History) -> "Move":
         diff = diff_frames(parent.frame, attempt.frame) if parent and parent.frame and attempt.frame else None
-        return cls(attempt, parent, diff, history)
-
-    @property
-    def changed_clauses(self) -> set[str]:
-        return {item.clause for item in (*self.diff.added, *self.diff.removed)} if self.diff else set()
+        changed: set[str] = {item.clause for item in (*diff.added, *diff.removed)} if diff else set()
+        return cls(attempt, parent, diff, changed, history)

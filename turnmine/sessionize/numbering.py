@@ -58,6 +58,9 @@ def _label(entry: Entry, numbers: dict[Attempt, int], thread: int, ends_thread: 
 
 def _turn(attempt: Attempt, label: Label) -> LabelledTurn:
     statement, standalone = attempt.statement, attempt.standalone
+    if standalone and standalone.fills_table:  # what the log has is the CREATE's own result
+        preview = statement.preview if statement.preview_source == "replayed" else None
+        statement = replace(statement, rows=None, preview=preview, preview_source="replayed" if preview else None)
     rewritten = attempt.sql != (statement.sql or "")
     return LabelledTurn(
         statement=statement,

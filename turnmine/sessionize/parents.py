@@ -8,7 +8,14 @@ from rapidfuzz import fuzz
 from turnmine.core.frames import same_table
 from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.history import History
-from turnmine.sessionize.likeness import frame_likeness, is_misspelling, shared_names, shares_substance, text_likeness
+from turnmine.sessionize.likeness import (
+    frame_likeness,
+    is_misspelling,
+    likeness_after_reshaping,
+    shared_names,
+    shares_substance,
+    text_likeness,
+)
 from turnmine.sql.diff import diff_frames
 from turnmine.sql.subject import is_calendar
 
@@ -34,7 +41,7 @@ def find_parent(attempt: Attempt, history: History) -> Attempt | None:
     for turn in islice(reversed(history.recent), LOOSE_LINKS):
         if turn not in linked and turn not in history.repaired and _is_loosely_linked(attempt, turn):
             linked.append(turn)
-    if read := [turn for earlier in attempt.reads if (turn := history.turn_of(earlier))]:
+    if read := list(filter(None, map(history.turn_of, attempt.reads))):
         # It is built on what it reads, or on a later turn, and never on an older one.
         since = max(turn.position for turn in read)
         linked = [turn for turn in dict.fromkeys([*linked, *read]) if turn.position >= since]
@@ -45,17 +52,19 @@ def find_parent(attempt: Attempt, history: History) -> Attempt | None:
 
 def _closest(attempt: Attempt, turns: list[Attempt]) -> Attempt:
     """`max` takes the first of equals, and the turns come latest first."""
-    parsed = [turn for turn in turns if turn.frame] if attempt.frame else []
-    if parsed:
-        traits = attempt.traits
-        best = max(parsed, key=lambda turn: frame_likeness(traits, turn.traits))
-        if best is not parsed[0] and not shares_substance(traits, best.traits):
-            best = parsed[0]  # it is closer only by being smaller
-        # A typo changes a frame as much as a new idea does, so a failed turn gets a second chance by its text.
-        turns = [
-            turn for turn in turns if turn is best or not turn.frame or (turn.failed and turn.position > best.position)
-        ]
+    if attempt.frame and (parsed := [turn for turn in turns if turn.frame]):
+        best = _closest_frame(attempt, parsed)
+        # A typo changes a frame as much as a new idea does, so a later turn that failed is also judged by its text.
+        later = turns[: turns.index(best)]
+        turns = [turn for turn in turns if turn is best or not turn.frame or (turn.failed and turn in later)]
     return max(turns, key=lambda turn: text_likeness(attempt, turn)) if len(turns) > 1 else turns[0]
+
+
+def _closest_frame(attempt: Attempt, turns: list[Attempt]) -> Attempt:
+    best = max(turns, key=lambda turn: frame_likeness(attempt.traits, turn.traits))
+    if best is turns[0] or not shares_substance(attempt.traits, best.traits):  # else it is closer only by being smaller
+        return turns[0]
+    return max(turns[: turns.index(best) + 1], key=lambda turn: likeness_after_reshaping(attempt, turn))
 
 
 def is_linked(one: Attempt, other: Attempt) -> bool:
@@ -78,7 +87,7 @@ def _asks_the_same(one: Attempt, other: Attempt) -> bool:
 
 def _is_loosely_linked(attempt: Attempt, turn: Attempt) -> bool:
     """One of the two may have got its table wrong, or they read two periods of one table."""
-    if _periods_aside(attempt) == _periods_aside(turn) != attempt.tables.keys():
+    if attempt.tables.keys() != (stems := _periods_aside(attempt)) and stems == _periods_aside(turn):
         return text_likeness(attempt, turn) >= 0.8
     if not attempt.tables or not turn.tables:
         return not (attempt.tables or turn.tables) and _shares_words(attempt, turn)
@@ -93,7 +102,7 @@ def _is_loosely_linked(attempt: Attempt, turn: Attempt) -> bool:
 
 def _periods_aside(attempt: Attempt) -> set[str]:
     """`events_20260601` and `events_20260602` are one table, kept in pieces."""
-    return {table if table[-4:].isalpha() else _PERIOD_SUFFIX.sub("", table) for table in attempt.tables}
+    return {_PERIOD_SUFFIX.sub("", table) for table in attempt.tables}
 
 
 def _shares_words(one: Attempt, other: Attempt) -> bool:
@@ -106,7 +115,8 @@ def _misplaces_table(one: Attempt, other: Attempt) -> bool:
     if one.has_result or not one.subject.isdisjoint(other.tables):
         return False
     if not one.is_broken:
-        return any(name.partition(".")[0] in other.subject for name in one.tables.values())
+        parts = [table.split(".") for table in (one.frame.tables if one.frame else ()) if "." in table]
+        return any(part[0] in other.subject and part[-1] in other.sketch.names for part in parts)
     names_theirs = not other.subject.isdisjoint(one.sketch.names - one.tables.keys())
     return (names_theirs and _shares_words(one, other)) or one.sketch.own_names <= other.sketch.own_names
 

@@ -8,7 +8,7 @@ from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.history import History
 from turnmine.sessionize.likeness import frame_likeness, is_close_variant
 from turnmine.sessionize.parents import find_parent, find_twin, is_linked
-from turnmine.sql.render import render
+from turnmine.sql.render import render, texts
 
 LOOKAHEAD = 8  # statements after a probe in which its use is looked for
 
@@ -103,8 +103,8 @@ def is_idle_probe(attempt: Attempt, later: Sequence[Attempt], history: History) 
         return False
     if earlier and [output.node for output in earlier.outputs] == [frame.outputs[0].node]:
         return False
-    inherited = {render(node) for node in earlier.filters} if earlier else set()
-    if {render(node) for node in frame.filters} <= inherited | _filters_on(frame, columns):
+    inherited = texts(earlier.filters) if earlier else frozenset()
+    if texts(frame.filters) <= inherited | _filters_on(frame, columns):
         return True
     following = next((each for each in later if each.frame and is_linked(each, attempt)), None)
     if parent is None or following is None or following.analysis.nestings:

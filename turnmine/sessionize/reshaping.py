@@ -4,13 +4,20 @@ from turnmine.core.frames import Frame, FrameDiff, Node, columns_in, join_keys, 
 from turnmine.sessionize.attempts import Attempt, Verdict
 from turnmine.sessionize.measures import bare, quantities
 from turnmine.sessionize.moves import Move
-from turnmine.sql.render import render
+from turnmine.sql.render import render, texts
 from turnmine.sql.subject import is_own_key
 
 _TIME_UNITS = frozenset({"bucket", "part", "timetostr", "tochar", "lastday"})
 _REFINEMENTS = {
-    **{"filter": "filter", "measure": "measures", "column": "columns", "sort": "sort", "limit": "limit"},
-    **{"join": "join", "table": "join", "key": "columns", "step": "steps"},
+    "filter": "filter",
+    "measure": "measures",
+    "column": "columns",
+    "sort": "sort",
+    "limit": "limit",
+    "join": "join",
+    "table": "join",
+    "key": "columns",
+    "step": "steps",
 }
 
 
@@ -50,7 +57,7 @@ def _changed_keys(attempt: Attempt, parent: Attempt, diff: FrameDiff) -> tuple[l
         # The two sides of a join key are one key, and so are a column and its cast.
         same = {left: right for _, left, _, right in join_keys(attempt.frame)}
         new, old = ({same.get(text := render(bare(key)), text): key for key in keys} for keys in (added, removed))
-        if len(new) == len(added) and {*map(render, added)} != {*map(render, removed)}:
+        if len(new) == len(added) and texts(added) != texts(removed):
             return [new[text] for text in new if text not in old], [old[text] for text in old if text not in new]
     return added, removed
 
@@ -87,7 +94,7 @@ def replaces_measures(move: Move) -> Verdict | None:
     added, removed = move.diff.added_to("measure"), move.diff.removed_from("measure")
     if not (added and removed) or move.diff.kept_in("measure"):
         return None
-    same_text = {*map(render, added)} == {*map(render, removed)}  # and so from another table
+    same_text = texts(added) == texts(removed)  # and so from another table
     if not same_text and not quantities(frame).isdisjoint(quantities(earlier)):
         return None
     if (

@@ -6,7 +6,7 @@ from turnmine.sessionize.attempts import Attempt, Verdict, traits_of
 from turnmine.sessionize.history import History
 from turnmine.sessionize.likeness import frame_likeness
 from turnmine.sessionize.moves import Move
-from turnmine.sql.render import render
+from turnmine.sql.render import render, texts
 from turnmine.sql.scopes import Nesting
 from turnmine.sql.subject import is_dimension, is_own_key
 
@@ -70,13 +70,13 @@ def _find_wrapped(inner: Frame, history: History) -> Attempt | None:
 def _gives_rows_of(inner: Frame, tables: set[str], turn: Attempt, frame: Frame) -> bool:
     if turn.failed or not (turn.subject <= tables <= turn.tables.keys()):
         return False
-    if not {render(node) for node in frame.filters} <= {render(node) for node in inner.filters}:
+    if not texts(frame.filters) <= texts(inner.filters):
         return False
     shown = {render(output.node) for output in frame.outputs}
     taken = {render(output.node) for output in inner.outputs if output.node.op not in ("number", "null")}
     if frame.grain is not None:
-        keys = {render(key) for key in inner.grain} if inner.grain is not None else taken
-        earlier = {render(key) for key in frame.grain}
+        keys = texts(inner.grain) if inner.grain is not None else taken
+        earlier = texts(frame.grain)
         return (keys == earlier or (bool(keys) and keys < earlier)) and (not taken or not shown.isdisjoint(taken))
     if inner.grain is not None and (inner.measures or not inner.grain):
         return False

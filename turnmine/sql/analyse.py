@@ -1,5 +1,6 @@
 """All that later stages need of a statement, from one parse."""
 
+import re
 from functools import lru_cache
 from typing import Literal
 
@@ -28,9 +29,9 @@ QUERIES = (exp.Query, exp.Values, exp.Pivot)
 _LOOKS = frozenset(
     {"describe", "desc", "show", "explain", "summarize", "list", "ls", "pragma", "sp_help", "sp_columns"}
 )
-_COMMANDS = frozenset(
-    "alter analyze begin call comment commit copy create declare delete drop exec execute get grant insert merge "
-    "put refresh replace revoke rollback set truncate undrop unload unset update use vacuum".split()
+_COMMAND = re.compile(
+    "alter|analyze|begin|call|comment|commit|copy|create|declare|delete|drop|exec|execute|get|grant|insert|merge"
+    "|put|refresh|replace|revoke|rollback|set|truncate|undrop|unload|unset|update|use|vacuum"
 )
 _WRITES = frozenset({"insert", "update", "delete", "merge"})
 _LONGEST_REMEMBERED = 10_000  # characters
@@ -84,7 +85,7 @@ def _kind_of(parsed: Parsed) -> Kind:
         return "script"
     if first in _LOOKS:
         return "look"
-    if trees and (first in _COMMANDS or isinstance(trees[0], exp.DML | exp.Cache)):
+    if trees and (_COMMAND.fullmatch(first) or isinstance(trees[0], exp.DML | exp.Cache)):
         return "script"
     return "unparsed" if _is_meant_as_query(first, words) else "other"
 
@@ -109,7 +110,7 @@ def _is_meant_as_query(first: str, words: tuple[str, ...]) -> bool:
         return "select" in words and _WRITES.isdisjoint(words)
     if first == "create":
         return "select" in words and any(word in ("temp", "temporary") or word[0] == "#" for word in words[:6])
-    if first in _COMMANDS:
+    if _COMMAND.fullmatch(first):
         return False
     return "select" in words or "from" in words or "where" in words or OSA.distance(first, "select") <= 2
 

@@ -19,7 +19,7 @@ class Edit(Struct, frozen=True):
 
     @property
     def kind(self) -> EditKind:
-        """`tier = 'gold'` becomes `tier = 'silver'` (value), `plan = 'gold'` (column) or `tier <> 'gold'` (operator)."""
+        """`tier = 'a'` becomes `tier = 'b'` (value), `plan = 'a'` (column) or `tier <> 'a'` (operator)."""
         changed = _changed_in_place(self.before, self.after)
         if changed is None:
             changed = (
@@ -56,9 +56,8 @@ def _kind_of(node: Node) -> EditKind:
 
 def _changed_in_place(before: Node, after: Node) -> set[EditKind] | None:
     """Most edits keep the shape of the tree, and need no search for what moved where."""
-    if before.op in ("eq", "in") and after.op in ("eq", "in") and render(before.args[0]) == render(after.args[0]):
-        if all(value.op in LITERALS for value in (*before.args[1:], *after.args[1:])):
-            return {"value"}
+    if _lists_values(before) and _lists_values(after) and render(before.args[0]) == render(after.args[0]):
+        return {"value"}
     if len(before.args) != len(after.args) or before.frame or after.frame:
         return None
     changed: set[EditKind] = set()
@@ -69,6 +68,10 @@ def _changed_in_place(before: Node, after: Node) -> set[EditKind] | None:
             return None
         changed |= inner
     return changed
+
+
+def _lists_values(node: Node) -> bool:
+    return node.op in ("eq", "in") and all(value.op in LITERALS for value in node.args[1:])
 
 
 def _changed_anywhere(before: Node, after: Node) -> set[EditKind]:

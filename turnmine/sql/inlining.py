@@ -84,7 +84,8 @@ class Definitions:
         """Follow a statement that shows nothing."""
         for call in list(statement.find_all(exp.Anonymous)):
             if (position := self._position_of(call)) is not None:  # SET id = LAST_QUERY_ID() counts back from now
-                call.set("expressions", [exp.Literal.number(position + 1)])
+                self._positions[f"statement {position}"] = position
+                call.replace(exp.Literal.string(f"statement {position}"))
         self._variables.assign(statement)
         if isinstance(statement, exp.Drop | exp.TruncateTable | exp.Alter):
             tables = list(statement.find_all(exp.Table))
@@ -111,7 +112,7 @@ class Definitions:
         own_ctes = {cte.alias.lower() for cte in query.find_all(exp.CTE)}
         for source in list(query.find_all(exp.Table, exp.TableFromRows)):
             if isinstance(source.this, exp.Anonymous) and source.this.name.lower() == "result_scan":
-                needed = self._result_named_by(source.this) or self._likeliest_result(query)
+                needed = self._result_read_by(source)
             elif isinstance(source, exp.Table) and (name := table_name(source).lower()) not in own_ctes:
                 needed = self._find_table(name)
                 if needed is None and not name.startswith(_TEMPORARY_NAMES):
@@ -121,27 +122,34 @@ class Definitions:
             definition.read(source, needed)
         return definition
 
-    def _result_named_by(self, scan: exp.Expr) -> Definition | None:
-        query_id = scan.expressions[0] if scan.expressions else exp.Null()
+    def _result_read_by(self, scan: exp.Expr) -> Definition | None:
+        query_id = scan.this.expressions[0] if scan.this.expressions else exp.Null()
         position = self._positions.get(query_id.name.lower()) if query_id.is_string else self._position_of(query_id)
-        return self._results[position] if position is not None and 0 <= position < len(self._results) - 1 else None
-
-    def _likeliest_result(self, query: exp.Expr) -> Definition | None:
-        """Where the log lacks the id: the latest result with a column that is asked for. It serves labels, never gold."""
-        wanted = {column.name.lower() for column in query.find_all(exp.Column)}
-        recent = [result for result in reversed(self._results[-GUESSED_AMONG:]) if result.tree or result.sql]
-        best = max(recent, key=lambda result: len(wanted & result.shown), default=None)
-        return best and replace(best, faithful=False)
+        wanted = _columns_wanted(scan)
+        if position is not None and 0 <= position < len(self._results) - 1:
+            named = self._results[position]
+            # LAST_QUERY_ID counts in one connection, and the session may hold two tabs or lack some statements.
+            if query_id.is_string or not named.is_query or "*" in named.shown or wanted <= named.shown:
+                return named
+        recent = [result for result in reversed(self._results[-GUESSED_AMONG:]) if result.is_query]
+        likeliest = max(recent, key=lambda result: len(wanted & result.shown), default=None)
+        return likeliest and replace(likeliest, faithful=False)  # a guess serves labels, and never gold
 
     def _position_of(self, query_id: exp.Expr) -> int | None:
-        """LAST_QUERY_ID(-2) counts back from this statement, and LAST_QUERY_ID(2) on from the first."""
+        """LAST_QUERY_ID(-2) counts back from here. A positive offset counts from a login, which a log does not show."""
         offset = query_id
         if isinstance(query_id, exp.Anonymous) and query_id.name.lower() == "last_query_id":
             offset = query_id.expressions[0] if query_id.expressions else exp.Literal.number(-1)
-        if not offset.is_int:
-            return None
-        number = int(offset.to_py())
-        return len(self._results) - 1 + number if number < 0 else number - 1
+        return len(self._results) - 1 + int(offset.to_py()) if offset.is_int and isinstance(offset, exp.Neg) else None
+
+
+def _columns_wanted(source: exp.Expr) -> set[str]:
+    """The names that must come from a source, because it is alone in its FROM."""
+    select = source.parent_select
+    if select is None or select.args.get("joins"):
+        return set()
+    names = {column.name.lower() for column in select.find_all(exp.Column) if column.parent_select is select}
+    return names - {"*"} - {item.alias.lower() for item in select.expressions}
 
 
 def _query_in(statement: exp.Expr) -> tuple[exp.Expr | None, exp.Expr | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from turnmine.core.frames import Node, Output
-from turnmine.sql.render import render
+from turnmine.sql.render import render, texts
 from turnmine.sql.scopes import Scope, Source, as_copy
 
 
@@ -64,7 +64,7 @@ def _first_rows(query: Scope) -> Node:
 def pool_branches(scope: Scope, branches: list[Scope]) -> None:
     """Take in the branches of a UNION, INTERSECT or EXCEPT. A filter that not all of them have is marked as a copy."""
     first = branches[0]
-    common = set.intersection(*[{render(node) for node in branch.filters} for branch in branches])
+    common = frozenset.intersection(*[texts(branch.filters) for branch in branches])
     scope.filters = {node: None for node in first.filters if render(node) in common}
     if all(branch.grain is not None for branch in branches):
         scope.grain = first.grain
@@ -74,7 +74,7 @@ def pool_branches(scope: Scope, branches: list[Scope]) -> None:
         scope.joins |= branch.joins
         scope.steps |= branch.steps
         scope.filters |= {as_copy(node, number): None for node in branch.filters if render(node) not in common}
-        if branch.grain is not None and _texts(branch.grain) != _texts(scope.grain):
+        if branch.grain is not None and (scope.grain is None or texts(branch.grain) != texts(scope.grain)):
             scope.steps[as_copy(Node("group", "", branch.grain), number)] = None
         if branch.limit is not None:
             scope.steps[as_copy(_first_rows(branch), number)] = None
@@ -83,10 +83,6 @@ def pool_branches(scope: Scope, branches: list[Scope]) -> None:
     for position, output in enumerate(first.outputs):
         column = [branch.outputs[position] for branch in branches if position < len(branch.outputs)]
         scope.add_output(_stacked(column, scope.use) if output.node.op != "star" else output)
-
-
-def _texts(nodes: tuple[Node, ...] | None) -> set[str] | None:
-    return None if nodes is None else {render(node) for node in nodes}
 
 
 def _stacked(column: list[Output], use: Callable[[Output], Node]) -> Output:

@@ -12,9 +12,27 @@ from sqlglot import exp
 from turnmine.core.frames import LITERALS, Frame, Node, short_name
 
 _OPERATORS = {
-    **{"eq": "=", "neq": "<>", "gt": ">", "gte": ">=", "lt": "<", "lte": "<=", "like": "LIKE", "ilike": "ILIKE"},
-    **{"is": "IS", "nullsafeeq": "IS NOT DISTINCT FROM", "nullsafeneq": "IS DISTINCT FROM", "and": "AND", "or": "OR"},
-    **{"add": "+", "sub": "-", "mul": "*", "div": "/", "mod": "%", "dpipe": "||", "kwarg": "=>", "either": "|"},
+    "eq": "=",
+    "neq": "<>",
+    "gt": ">",
+    "gte": ">=",
+    "lt": "<",
+    "lte": "<=",
+    "like": "LIKE",
+    "ilike": "ILIKE",
+    "is": "IS",
+    "nullsafeeq": "IS NOT DISTINCT FROM",
+    "nullsafeneq": "IS DISTINCT FROM",
+    "and": "AND",
+    "or": "OR",
+    "add": "+",
+    "sub": "-",
+    "mul": "*",
+    "div": "/",
+    "mod": "%",
+    "dpipe": "||",
+    "kwarg": "=>",
+    "either": "|",
 }
 _UNORDERED = frozenset({"and", "or", "add", "mul", "partition", "group", "distinct"})
 _LOOSEST_FIRST = (
@@ -37,8 +55,15 @@ _LOOSEST_FIRST = (
 _BINDING = {op: rank for rank, op in enumerate(_LOOSEST_FIRST)}
 _NAMES = {function.key: function.sql_name() for function in exp.ALL_FUNCTIONS} | {"timetostr": "TO_CHAR"}
 _PREFIXES = {
-    **{"partition": "PARTITION BY", "order": "ORDER BY", "group": "GROUP BY", "distinct": "DISTINCT"},
-    **{"union": "UNION", "intersect": "INTERSECT", "except": "EXCEPT", "first": "FIRST", "offset": "OFFSET"},
+    "partition": "PARTITION BY",
+    "order": "ORDER BY",
+    "group": "GROUP BY",
+    "distinct": "DISTINCT",
+    "union": "UNION",
+    "intersect": "INTERSECT",
+    "except": "EXCEPT",
+    "first": "FIRST",
+    "offset": "OFFSET",
 }
 
 _LONGEST_REMEMBERED, _MOST_REMEMBERED = 2000, 50_000
@@ -58,6 +83,10 @@ def render(node: Node) -> str:
     return text
 
 
+def texts(nodes: Iterable[Node]) -> frozenset[str]:
+    return frozenset(map(render, nodes))
+
+
 @lru_cache(maxsize=256)
 def render_with_tables(node: Node) -> str:
     """For reading, where the bare names would not tell two columns apart."""
@@ -71,8 +100,8 @@ def _with_tables(node: Node) -> Node:
 
 
 def _listed(nodes: Iterable[Node], *, ordered: bool = True) -> str:
-    texts = [render(node) for node in nodes]
-    return ", ".join(texts if ordered else sorted(texts))
+    parts = [render(node) for node in nodes]
+    return ", ".join(parts if ordered else sorted(parts))
 
 
 def _call(node: Node) -> str:
@@ -83,10 +112,10 @@ def _call(node: Node) -> str:
 
 def _operation(node: Node) -> str:
     binding = _BINDING.get(node.op, len(_BINDING))
-    texts = [f"({render(arg)})" if _BINDING.get(arg.op, 99) <= binding else render(arg) for arg in node.args]
+    parts = [f"({render(arg)})" if _BINDING.get(arg.op, 99) <= binding else render(arg) for arg in node.args]
     if node.op in _UNORDERED or (node.op in ("eq", "neq") and _alike(*node.args)):
-        texts.sort()
-    return f" {_OPERATORS[node.op]} ".join(texts)
+        parts.sort()
+    return f" {_OPERATORS[node.op]} ".join(parts)
 
 
 def _alike(left: Node, right: Node) -> bool:
@@ -112,9 +141,9 @@ def _not(node: Node) -> str:
 
 
 def _case(node: Node) -> str:
-    texts = [render(arg) for arg in node.args]
-    branches = [f"WHEN {test} THEN {result}" for test, result in zip(texts[::2], texts[1::2], strict=False)]
-    return " ".join(["CASE", *branches, *([f"ELSE {texts[-1]}"] if len(texts) % 2 else []), "END"])
+    parts = [render(arg) for arg in node.args]
+    branches = [f"WHEN {test} THEN {result}" for test, result in zip(parts[::2], parts[1::2], strict=False)]
+    return " ".join(["CASE", *branches, *([f"ELSE {parts[-1]}"] if len(parts) % 2 else []), "END"])
 
 
 def _window(node: Node) -> str:

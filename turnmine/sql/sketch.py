@@ -16,13 +16,15 @@ _WORD = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _CLAUSES = frozenset({"select", "from", "join", "on", "using", "where", "having", "qualify", "group", "order", "limit"})
-_KEYWORDS = _CLAUSES | frozenset(
-    "all and as asc between by case cross desc distinct else end exists full ilike in inner is lateral left like not "
-    "null only or outer over partition right table then top union unnest values when with".split()
-)
-_AGGREGATES = frozenset(
-    "sum count avg min max median count_if countif count_big stddev approx_count_distinct listagg string_agg".split()
-)
+_KEYWORDS = _CLAUSES | {
+    *("all", "and", "as", "asc", "between", "by", "case", "cross", "desc", "distinct", "else", "end", "exists"),
+    *("full", "ilike", "in", "inner", "is", "lateral", "left", "like", "not", "null", "only", "or", "outer", "over"),
+    *("partition", "right", "table", "then", "top", "union", "unnest", "values", "when", "with"),
+}
+_AGGREGATES = {
+    *("sum", "count", "avg", "min", "max", "median", "count_if", "countif", "count_big", "stddev"),
+    *("approx_count_distinct", "listagg", "string_agg"),
+}
 _SHORT_ALIAS = re.compile(r"[a-z]\d")
 _CONDITIONS = frozenset({"case", "iff", "if", "iif"})
 _CALLS_WITH_FROM = frozenset({"extract", "trim", "substring", "overlay", "date_part"})

@@ -1,6 +1,7 @@
 """Writes a query together with the definitions that it rests on, each as a CTE."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 
 from sqlglot import exp
@@ -13,7 +14,7 @@ MOST_DEFINITIONS = 50  # behind one query
 _NEED = "need"  # in the `meta` of a table: its position in `Definition.needs`
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Definition:
     """A result that can be read later, by a table's name or through RESULT_SCAN."""
 
@@ -26,11 +27,16 @@ class Definition:
     columns: list[str] = field(default_factory=list)
     needs: list["Definition"] = field(default_factory=list)
 
+    @property
+    def is_query(self) -> bool:
+        return bool(self.tree or self.sql)
+
     def copy_tree(self) -> exp.Expr:
         return self.tree.copy() if self.tree else parse(self.sql, self.dialect).trees[0]
 
-    @property
+    @cached_property
     def shown(self) -> set[str]:
+        """The names of its columns."""
         tree = self.tree or self.copy_tree()
         return {name.lower() for name in tree.named_selects} if isinstance(tree, exp.Query) else set()
 
@@ -69,7 +75,7 @@ def _innermost_first(definition: Definition) -> list[Definition]:
         if len(seen) > MOST_DEFINITIONS + 1:
             raise TooComplexError
         for needed in each.needs:
-            if needed not in seen and (needed.tree or needed.sql):
+            if needed not in seen and needed.is_query:
                 visit(needed)
         ordered[each] = None
 

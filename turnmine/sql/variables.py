@@ -77,7 +77,7 @@ def is_assignment(statement: exp.Expr) -> bool:
 
 def _typed(value: exp.Expr | None, kind: exp.Expr | None) -> exp.Expr | None:
     """A declared type is kept where it changes the literal's meaning: a date, or 5 as a fraction."""
-    if isinstance(value, exp.Literal) and isinstance(kind, exp.DataType):
-        if kind.this in exp.DataType.TEMPORAL_TYPES or (kind.this in exp.DataType.REAL_TYPES and value.is_int):
-            return exp.Cast(this=value, to=kind.copy())
-    return value
+    if not (isinstance(value, exp.Literal) and isinstance(kind, exp.DataType)):
+        return value
+    matters = kind.this in exp.DataType.TEMPORAL_TYPES or (kind.this in exp.DataType.REAL_TYPES and value.is_int)
+    return exp.Cast(this=value, to=kind.copy()) if matters else value
