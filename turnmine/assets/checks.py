@@ -1,6 +1,7 @@
 """Asset checks. Each function's name and docstring are what Dagster's UI shows."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import dagster as dg
 import polars as pl
@@ -63,11 +64,23 @@ def funnel_adds_up(run: Run, publication: Publication) -> dg.AssetCheckResult:
 
 def privacy_holds(published: Published) -> dg.AssetCheckResult:
     """No planted canary survived, and the gate withheld nothing. The privacy report has the details."""
-    withheld = sum(published.withheld.values())
+    privacy = published.privacy
+    metadata: dict[str, int | dg.MetadataValue[Any]] = {
+        "report": dg.MetadataValue.path(privacy.page),
+        "canaries_planted": published.canaries.planted,
+        "canaries_survived": len(published.canaries.survived),
+        "replaced": privacy.replaced,
+        **{f"replaced: {kind}": count for kind, count in privacy.replaced_by_kind.items()},
+        "comments_removed": privacy.comments_removed,
+        "kept_values": privacy.kept_values,
+        "parts_withheld": privacy.parts_withheld,
+        "sessions_withheld": privacy.sessions_withheld,
+        **{f"withheld: {reason}": count for reason, count in published.withheld.items()},
+    }
     return dg.AssetCheckResult(
         check_name="privacy_holds",
-        passed=not withheld,
+        passed=not privacy.sessions_withheld,
         severity=WARN,
-        description=f"Sessions withheld by the privacy gate: {withheld:,}.",
-        metadata=published.withheld,
+        description=f"Sessions withheld: {privacy.sessions_withheld:,}. The privacy report says why.",
+        metadata=metadata,
     )

@@ -1,5 +1,6 @@
 """The live pull from Snowflake: the one asset with daily partitions, because it is the one that users backfill."""
 
+import warnings
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
@@ -24,6 +25,8 @@ def days_of(account: Snowflake) -> dg.DailyPartitionsDefinition:
 
 
 def live_asset(supplier: str, account: Snowflake) -> dg.AssetsDefinition:
+    warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)
+
     @dg.asset(
         key=asset_key(supplier, NAME),
         description="One row is one query that ended on that day, or one request to Cortex Analyst. Raw.",

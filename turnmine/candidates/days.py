@@ -1,13 +1,13 @@
 """One day of labelled turns becomes its candidates, and the private record of what was done to them."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 import polars as pl
 
 from turnmine.candidates.assemble import Assembled, Setting, assemble_candidate, turn_id
 from turnmine.candidates.ledger import OUTCOMES
+from turnmine.candidates.privacy_report import TALLIES, tally
 from turnmine.candidates.published import CANDIDATE_SESSIONS
 from turnmine.candidates.snapshots import USAGE_COLUMNS, observe
 from turnmine.core.errors import write_failure
@@ -22,15 +22,7 @@ WITHHELD = "withheld"
 # One row is one table, column or join that the day's published queries use.
 USAGE = Table("usage", USAGE_COLUMNS)
 
-# One row is one kind of privacy decision in the day's published turns. `value` is set only where it was kept.
-PRIVACY_TALLY = Table(
-    "privacy_tally",
-    pl.Schema(
-        {**dict.fromkeys(("place", "kind", "column", "action", "reason", "value"), pl.String()), "times": pl.Int64()}
-    ),
-)
-
-TABLES = (CANDIDATE_SESSIONS, OUTCOMES, USAGE, PRIVACY_TALLY)
+TABLES = (CANDIDATE_SESSIONS, OUTCOMES, USAGE, TALLIES)
 
 _encode_decisions = msgspec.msgpack.Encoder().encode
 
@@ -55,7 +47,7 @@ def publish_day(run: Run, part: Part, decisions: DayDecisions, setting: Setting)
         pl.DataFrame(sessions, CANDIDATE_SESSIONS.schema, orient="row"),
         _with_other_statements(run, part, pl.DataFrame(outcomes, OUTCOMES.schema, orient="row")),
         observe(succeeded),
-        _tally(published),
+        tally(clean for assembled in published for clean in assembled.scrubbed),
     ]
 
 
@@ -94,13 +86,3 @@ def _with_other_statements(run: Run, part: Part, turns: pl.DataFrame) -> pl.Data
         .select("record_id", "outcome", "session_id", turn=pl.when(pl.col("session_id").is_not_null()).then("turn"))
     )
     return pl.concat([turns, others.collect()], how="diagonal")
-
-
-def _tally(published: Iterable[Assembled]) -> pl.DataFrame:
-    tally = Counter(
-        (d.place, d.kind, d.column, d.action, d.reason, d.published if d.action == "kept" else None)
-        for assembled in published
-        for clean in assembled.scrubbed
-        for d in clean.decisions
-    )
-    return pl.DataFrame([(*kind, times) for kind, times in tally.items()], PRIVACY_TALLY.schema, orient="row")

@@ -7,9 +7,11 @@ from functools import partial
 import polars as pl
 
 from turnmine.candidates import days
-from turnmine.candidates.assemble import Setting
+from turnmine.candidates.assemble import Setting, assemble_candidate
+from turnmine.candidates.canaries import CanaryResult, run_canaries
 from turnmine.candidates.drafts import Vocabulary
 from turnmine.candidates.ledger import OUTCOMES
+from turnmine.candidates.privacy_report import PrivacySummary, write_privacy_report
 from turnmine.candidates.published import Publication, write_publication
 from turnmine.candidates.snapshots import complete_snapshot
 from turnmine.core.candidate import TURN_TYPES
@@ -30,7 +32,9 @@ SECONDS_FOR_A_TURN = 0.001
 class Published:
     publication: Publication
     candidates: Refreshed
+    canaries: CanaryResult
     withheld: dict[str, int]  # sessions, by reason
+    privacy: PrivacySummary
 
 
 def publish(run: Run) -> Published:
@@ -40,6 +44,7 @@ def publish(run: Run) -> Published:
     snapshot = snapshot and scrub_snapshot(run, decided, snapshot)
     glossary = glossary and scrub_glossary(run, decided, glossary).with_id()
     setting = Setting(run.name, decided.policy, Vocabulary.of(snapshot, glossary), glossary)
+    canaries = _require_canaries_gone(run, decided, setting)
 
     candidates = _refresh_days(run, decided, setting)
     statements, outcomes = STATEMENTS.parts(run), OUTCOMES.parts(run)
@@ -62,9 +67,10 @@ def publish(run: Run) -> Published:
         statements=statements,
         outcomes=outcomes,
     )
+    privacy = write_privacy_report(run, decided, canaries, withheld)
     write_publication(run.workspace, publication)
     sweep(run)  # only now does nobody need the files of the last publication
-    return Published(publication, candidates, withheld)
+    return Published(publication, candidates, canaries, withheld, privacy)
 
 
 def _require_stages_in_step(run: Run) -> None:
@@ -74,6 +80,16 @@ def _require_stages_in_step(run: Run) -> None:
     given, labelled = pl.collect_all(table.select(summary) for table in (statements, LABELLED_TURNS.scan(run)))
     if not given.equals(labelled):
         raise UserError("The labelled turns are behind the statements. Materialise the assets in between as well.")
+
+
+def _require_canaries_gone(run: Run, decided: Decided, setting: Setting) -> CanaryResult:
+    canaries = run_canaries(run, decided, lambda turns, day: assemble_candidate(turns, day, setting).candidate)
+    if canaries.survived:
+        raise UserError(
+            f"Nothing was published: planted secrets survived in {', '.join(canaries.survived)}. "
+            "Check the `privacy` settings, the model above all. If they are the defaults, please report this."
+        )
+    return canaries
 
 
 def _refresh_days(run: Run, decided: Decided, setting: Setting) -> Refreshed:

@@ -1,5 +1,7 @@
 """The summary that ends a run."""
 
+from pathlib import Path
+
 import click
 
 from turnmine.candidates.published import publication
@@ -39,6 +41,13 @@ def print_funnel(workspace: Workspace, supplier: str) -> None:
     for turn_type, count in sorted(result.turn_mix.items(), key=lambda item: -item[1]):
         bar = "█" * max(1, round(BAR_WIDTH * count / max(result.turn_mix.values())))
         click.echo(f"  {count:>{width},}  {turn_type:<21}  {count / turns:>4.0%} {click.style(bar, fg='cyan')}")
+    click.echo(
+        f"\nPrivacy report: {click.format_filename(_short(workspace.published_for(supplier)))}/privacy-report.html"
+    )
+
+
+def _short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _counted(count: int, noun: str) -> str:

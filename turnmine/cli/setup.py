@@ -14,10 +14,10 @@ from turnmine.core.errors import UserError
 @workspace_option
 def init(supplier: str, root: Path) -> None:
     """Write a turnmine.toml to fill in, with a drop folder ready for use."""
-    from turnmine.core.settings import check_supplier_name
+    from turnmine.core.settings import check_supplier_names
     from turnmine.core.workspace import Workspace
 
-    check_supplier_name(supplier)
+    check_supplier_names([supplier])
     workspace = Workspace.create(root)
     if workspace.settings_file.exists():
         raise UserError(f"{workspace.settings_file} is there already. Edit it, or name another --workspace.")

@@ -19,15 +19,12 @@ def private_failures(report: Path) -> Iterator[None]:
     """Keep the text of any unexpected exception in `report`, and raise one that only points there."""
     try:
         yield
-        return
-    except UserError as error:
-        failure: Exception = UserError(str(error))
+    except (UserError, StageError) as error:
+        raise error from None  # Dagster would print its causes
+    except (KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
     except BaseException as error:  # a panic in Polars is no `Exception`
-        if isinstance(error, KeyboardInterrupt | SystemExit | GeneratorExit):
-            raise
-        failure = _explained(error, report)
-    # Raised out here, it carries no context for Dagster to print.
-    raise failure
+        raise _explained(error, report) from None
 
 
 def _explained(error: BaseException, report: Path) -> Exception:

@@ -3,9 +3,11 @@
 import gc
 import multiprocessing
 import os
+import pkgutil
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed, wait
+from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -35,22 +37,34 @@ def run_shards(
 def _spread(
     settings: Settings, workers: int, shards: Mapping[Key, Callable[[], Result]]
 ) -> Iterator[tuple[Key, Result]]:
+    if settings.scheduler:
+        with _cluster(settings.scheduler) as cluster:  # it replaces a dead worker's shards by itself
+            yield from _as_finished(cluster, shards)
+        return
     waiting = dict(shards)
     for _ in range(ATTEMPTS):
-        executor = _cluster(settings.scheduler) if settings.scheduler else _pool(workers)
-        futures = {}
         try:
-            futures = {executor.submit(shard): key for key, shard in waiting.items()}
-            for future in as_completed(futures):
-                yield futures[future], future.result()
-                del waiting[futures[future]]
+            for key, result in _as_finished(_pool(workers), waiting):
+                del waiting[key]
+                yield key, result
             return
         except BrokenExecutor:
             _pool.cache_clear()
-        finally:
-            for future in futures:
-                future.cancel()
     raise UserError(f"Workers died {ATTEMPTS} times, most likely for lack of memory. Lower `workers` and run again.")
+
+
+def _as_finished(executor: Executor, shards: Mapping[Key, Callable[[], Result]]) -> Iterator[tuple[Key, Result]]:
+    futures = {executor.submit(shard): key for key, shard in shards.items()}
+    try:
+        for future in as_completed(futures):
+            yield futures[future], future.result()
+    except Exception:
+        # No shard may still be writing when the run gives up its lock.
+        wait([future for future in futures if not future.cancel()])
+        raise
+    finally:
+        for future in futures:
+            future.cancel()
 
 
 @cache
@@ -78,15 +92,15 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(100_000, 50, 100)
 
 
-@cache
-def _cluster(address: str) -> Executor:
+@contextmanager
+def _cluster(address: str) -> Iterator[Executor]:
     try:
-        from distributed import Client
+        client_class = pkgutil.resolve_name("distributed:Client")
     except ImportError:
         raise UserError('The `scheduler` setting needs Dask. Install it with: pip install ".[cluster]"') from None
     try:
-        client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = client_class(address, set_as_default=False)
     except OSError:
         raise UserError(f"No Dask scheduler answers at {address}. Start one, or remove `scheduler`.") from None
-    executor: Executor = client.get_executor(pure=False)  # type: ignore[no-untyped-call]
-    return executor
+    with client:
+        yield client.get_executor(pure=False)

@@ -1,6 +1,7 @@
 """The settings in a workspace's `turnmine.toml`."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 from zoneinfo import available_timezones
@@ -39,6 +40,8 @@ class Supplier(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
     def __post_init__(self) -> None:
         if self.timezone != "UTC" and self.timezone not in available_timezones():
             raise ValueError(f"Unknown timezone {self.timezone!r}; use a name such as Europe/Paris")
+        if len(self.schedule.split()) != 5:
+            raise ValueError('`schedule` must be a cron line of five fields, such as "0 2 * * *"')
 
     @property
     def all_sources(self) -> tuple[Source, ...]:
@@ -59,12 +62,15 @@ def read_settings(path: Path) -> Settings:
         settings = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Settings)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise UserError(f"{path}: {error}. The settings are listed in docs/settings.md.") from None
-    for name in settings.suppliers:
-        check_supplier_name(name)
+    check_supplier_names(settings.suppliers)
     return settings
 
 
-def check_supplier_name(name: str) -> None:
-    """The name becomes a folder and part of Dagster's asset keys."""
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
-        raise UserError(f"{name!r} cannot name a supplier. Use up to 64 letters, digits, hyphens and underscores.")
+def check_supplier_names(names: Iterable[str]) -> None:
+    """Each becomes a folder, where case may not count, and a Dagster group, where a hyphen is an underscore."""
+    taken: dict[str, str] = {}
+    for name in names:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+            raise UserError(f"{name!r} cannot name a supplier. Use up to 64 letters, digits, hyphens and underscores.")
+        if (other := taken.setdefault(name.lower().replace("-", "_"), name)) != name:
+            raise UserError(f"The supplier names {other} and {name} are too alike. Use the first, or another name.")

@@ -17,7 +17,7 @@ import msgspec
 import polars as pl
 
 from turnmine.core.executor import run_shards
-from turnmine.core.files import write_atomically
+from turnmine.core.files import UNFINISHED, write_atomically
 from turnmine.core.hashing import code_version, digest
 from turnmine.core.run import Run
 
@@ -128,7 +128,10 @@ def refresh(run: Run, shards: Mapping[Day, Shard], *tables: Table) -> Refreshed:
 
 
 def sweep(run: Run) -> None:
-    """Delete every file of every table that its manifest no longer names."""
+    """Delete the files that no manifest names any more, and those that a killed run left half written."""
+    for folder in (run.private, run.published):
+        for path in (*folder.glob(f"*{UNFINISHED}"), *folder.glob(f"*/*{UNFINISHED}")):
+            path.unlink(missing_ok=True)
     for manifest in (*run.private.glob(f"*/{MANIFEST}"), *run.published.glob(f"*/{MANIFEST}")):
         current = {manifest.stem, *(part.stamp for part in _read_manifest(manifest).values())}
         for path in manifest.parent.iterdir():

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from turnmine.core.connections import Replay
 from turnmine.core.errors import UserError
 from turnmine.core.files import write_atomically
-from turnmine.core.settings import Settings, Supplier, check_supplier_name, read_settings
+from turnmine.core.settings import Settings, Supplier, check_supplier_names, read_settings
 
 FORMAT_VERSION = 1
 
@@ -88,7 +88,7 @@ class Workspace:
 
     def enrol(self, name: str, database: Path | None = None) -> None:
         """Make sure of a supplier that is named on the command line."""
-        check_supplier_name(name)
+        check_supplier_names([*self.settings().suppliers, name])
         replay = Replay(str(database.resolve())) if database else None
         if name in read_settings(self.settings_file).suppliers:
             if replay:

@@ -8,7 +8,9 @@ import dagster as dg
 from turnmine.assets.releasing import release_asset
 from turnmine.assets.resources import Mine
 from turnmine.core.workspace import Workspace
-from turnmine.pipelines.jobs import base_definitions, supplier_definitions
+from turnmine.pipelines.jobs import asset_job, base_definitions, supplier_definitions
+
+RELEASE_JOB = "write_release"
 
 
 def workspace_definitions(mine: Mine) -> dg.Definitions:
@@ -17,7 +19,9 @@ def workspace_definitions(mine: Mine) -> dg.Definitions:
     return dg.Definitions.merge(
         base_definitions(mine),
         *(supplier_definitions(mine.workspace, name, supplier) for name, supplier in suppliers.items()),
-        dg.Definitions(assets=[release], jobs=[dg.define_asset_job("write_release", [release])]),
+        dg.Definitions(
+            assets=[release], jobs=[asset_job(RELEASE_JOB, dg.AssetSelection.assets(release), "Writes a dataset.")]
+        ),
     )
 
 

@@ -1,6 +1,7 @@
 """A supplier's job, and the schedule and sensor that start it."""
 
 import time
+from typing import Any
 
 import dagster as dg
 
@@ -16,13 +17,17 @@ SETTLED_SECONDS = 10  # a file that changed more recently may still be being cop
 
 
 def mining_job(name: str) -> str:
-    """Mines what is stored and what is in files."""
     return f"mine_{python_name(name)}"
 
 
 def pulling_job(name: str) -> str:
-    """Pulls from Snowflake first."""
     return f"pull_and_mine_{python_name(name)}"
+
+
+def asset_job(name: str, assets: dg.AssetSelection, description: str) -> Any:
+    """Its events are in the UI, so they are kept out of the terminal."""
+    quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+    return dg.define_asset_job(name, assets, config=quiet, description=description)
 
 
 def base_definitions(mine: Mine) -> dg.Definitions:
@@ -33,11 +38,11 @@ def base_definitions(mine: Mine) -> dg.Definitions:
 def supplier_definitions(workspace: Workspace, name: str, supplier: Supplier) -> dg.Definitions:
     assets = supplier_assets(name, is_live=bool(supplier.snowflake))
     stages = dg.AssetSelection.assets(*assets)
-    jobs = [dg.define_asset_job(mining_job(name), stages, description=mining_job.__doc__)]
+    jobs = [asset_job(mining_job(name), stages, "Mines what is stored, and what is new in the supplier's files.")]
     if supplier.snowflake:
         assets.append(live.live_asset(name, supplier.snowflake))
         with_pull = stages | dg.AssetSelection.assets(asset_key(name, live.NAME))
-        jobs.append(dg.define_asset_job(pulling_job(name), with_pull, description=pulling_job.__doc__))
+        jobs.append(asset_job(pulling_job(name), with_pull, "Pulls some days from Snowflake, then mines."))
     return dg.Definitions(
         assets=assets,
         jobs=jobs,

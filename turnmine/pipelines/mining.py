@@ -15,10 +15,9 @@ from turnmine.core.settings import Supplier
 from turnmine.core.sources import Source
 from turnmine.core.workspace import Workspace
 from turnmine.pipelines.instance import dagster_home
-from turnmine.pipelines.jobs import base_definitions, mining_job, pulling_job, supplier_definitions
+from turnmine.pipelines.jobs import asset_job, base_definitions, mining_job, pulling_job, supplier_definitions
 
 FROM_COMMAND_LINE = {"turnmine/started_by": "command_line"}
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 Tags = Callable[[dg.DagsterInstance], dict[str, str]]
 
@@ -38,7 +37,7 @@ def mine_stored(workspace: Workspace, name: str) -> None:
     """Rework what is stored, reading no source."""
     definitions = _definitions(Mine(workspace), name, Run.start(workspace, name).supplier)
     stages = dg.AssetSelection.assets(asset_key(name, "statements")).downstream()
-    job = dg.define_asset_job(f"re{mining_job(name)}", stages)
+    job = asset_job(f"re{mining_job(name)}", stages, "Reworks what is stored, reading no source.")
     execute(workspace, dg.Definitions.merge(definitions, dg.Definitions(jobs=[job])).resolve_job_def(job.name))
 
 
@@ -55,7 +54,9 @@ def execute(workspace: Workspace, job: dg.JobDefinition, tags: Tags = lambda _: 
         dg.DagsterInstance.from_config(str(dagster_home(workspace))) as instance,
     ):
         _close_killed_runs(instance)
-        result = job.execute_in_process(QUIET, instance, raise_on_error=False, tags=FROM_COMMAND_LINE | tags(instance))
+        result = job.execute_in_process(
+            instance=instance, raise_on_error=False, tags=FROM_COMMAND_LINE | tags(instance)
+        )
     if not result.success:
         raise _first_failure(result)
     for check in result.get_asset_check_evaluations():

@@ -1,0 +1,68 @@
+"""The command line, as a user's script drives it."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.mining import json_lines, turnmine, write_log
+from tests.pipelines.history import ROWS
+from turnmine.sql.sandbox import connect_duckdb
+
+
+def test_help_loads_no_heavy_library():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "turnmine", "--help"], capture_output=True, text=True
+    )
+    assert "Mine exported logs" in done.stdout
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert loaded.isdisjoint({"dagster", "polars", "sqlglot", "duckdb", "fastapi", "rich"})
+
+
+def test_a_log_with_a_broken_row_is_mined_and_adds_up(tmp_path):
+    log = write_log(tmp_path / "log.jsonl", ROWS)
+    log.write_text(log.read_text() + '{"user": "cut sho\n')
+    with connect_duckdb(tmp_path / "warehouse.duckdb", read_only=False) as database:
+        database.execute("CREATE SCHEMA shop; CREATE TABLE shop.orders AS SELECT 'EMEA' AS region, 10 AS total")
+    printed = turnmine("run", log.name, "--database", "warehouse.duckdb", cwd=tmp_path).stdout
+    assert f"{len(ROWS) + 1} rows in" in printed
+    assert "4 sessions out" in printed
+
+    ledger = json_lines(turnmine("ledger", cwd=tmp_path))
+    assert len(ledger) == len(ROWS) + 1
+    assert [line["position"] for line in ledger if line["outcome"] == "invalid"] == [len(ROWS) + 1]
+    sessions = {session["session_id"]: session for session in json_lines(turnmine("candidates", cwd=tmp_path))}
+    lines = {line["query_id"]: line for line in ledger}
+    first, repeated, rerun = (lines[record["query_id"]] for record in ROWS[:3])
+    assert (rerun["outcome"], rerun["session_id"], rerun["turn"]) == ("rerun", repeated["session_id"], 2)
+    assert sessions[first["session_id"]]["turns"][0]["result_preview"]["rows"][0][0] == "EMEA"
+
+
+def test_from_init_to_a_run(tmp_path):
+    turnmine("init", "--supplier", "acme", cwd=tmp_path)
+    assert "there already" in turnmine("init", cwd=tmp_path, expect=2).stderr
+    drop = tmp_path / "turnmine-workspace/private/drop/acme"
+    (drop / "log.csv").write_text("user,sql\nann,SELECT 1\n")
+    assert "started_at" in turnmine("check", cwd=tmp_path, expect=2).stdout
+    (drop / "log.csv").unlink()
+    write_log(drop / "log.jsonl", ROWS)
+    assert "format generic" in turnmine("check", cwd=tmp_path).stdout
+    assert f"acme: {len(ROWS)} rows in" in turnmine("run", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["run", "absent.csv"], "no file or folder at absent.csv"),
+        (["run", "odd.csv"], "columns"),
+        (["run", "odd.csv", "--supplier", "../up"], "cannot name a supplier"),
+        (["run"], "no workspace"),
+        (["ledger"], "no workspace"),
+        (["forget"], "--person or --value"),
+    ],
+)
+def test_a_mistake_gets_one_message(tmp_path, arguments, cause):
+    (tmp_path / "odd.csv").write_text("colour,size\nred,3\n")
+    done = turnmine(*arguments, cwd=tmp_path, expect=2)
+    assert cause in done.stderr
+    assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)

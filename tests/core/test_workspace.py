@@ -1,0 +1,79 @@
+import re
+import stat
+import tomllib
+from importlib.resources import files
+
+import pytest
+
+from turnmine.core.errors import StageError, UserError, private_failures
+from turnmine.core.keys import supplier_key
+from turnmine.core.workspace import Workspace
+
+
+def test_private_is_for_its_owner_alone(workspace):
+    workspace.private.chmod(0o755)
+    assert stat.S_IMODE(Workspace.create(workspace.root).private.stat().st_mode) == 0o700
+
+
+def test_a_workspace_from_a_later_version_is_refused(workspace):
+    workspace.marker.write_text('{"format_version": 99}')
+    with pytest.raises(UserError, match="newer Turnmine"):
+        Workspace.open(workspace.root)
+
+
+def test_a_key_is_made_once_and_differs_between_suppliers(workspace, monkeypatch):
+    monkeypatch.delenv("TURNMINE_KEY")
+    assert supplier_key(workspace, "north") == supplier_key(workspace, "north") != supplier_key(workspace, "south")
+    assert stat.S_IMODE((workspace.private / "key").stat().st_mode) == 0o600
+
+
+def test_a_lost_key_is_not_replaced(workspace, monkeypatch):
+    monkeypatch.delenv("TURNMINE_KEY")
+    before = supplier_key(workspace, "north")
+    key = (workspace.private / "key").read_text()
+    (workspace.private / "key").unlink()
+    with pytest.raises(UserError, match="key of this workspace is missing"):
+        supplier_key(workspace, "north")
+    monkeypatch.setenv("TURNMINE_KEY", key)
+    assert supplier_key(workspace, "north") == before
+
+
+def test_a_changed_key_is_noticed(workspace, monkeypatch):
+    supplier_key(workspace, "north")
+    monkeypatch.setenv("TURNMINE_KEY", "another key altogether")
+    with pytest.raises(UserError, match="TURNMINE_KEY is not the one"):
+        supplier_key(workspace, "north")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ("[suppliers.a]\nsession_gap = 5", "unknown field `session_gap`"),
+        ("[suppliers.a]\nsession_gap_minutes = 0", "session_gap_minutes"),
+        ('[suppliers.a]\ntimezone = "Mars/Olympus"', "Unknown timezone"),
+        ('[suppliers.a]\nschedule = "nightly"', "five fields"),
+        ('[suppliers."../a"]', "cannot name a supplier"),
+        ("[suppliers.a-b]\n[suppliers.A_b]", "too alike"),
+        ("[suppliers.a", "line 1|end of document"),
+    ],
+)
+def test_a_wrong_setting_is_named(workspace, settings, cause):
+    workspace.settings_file.write_text(settings)
+    with pytest.raises(UserError, match=cause):
+        workspace.settings()
+
+
+def test_every_setting_that_init_suggests_is_valid(workspace):
+    template = files("turnmine.cli").joinpath("settings.toml").read_text()
+    uncommented = re.sub(r"^# (?=\[|\w+ = )", "", template, flags=re.MULTILINE)
+    workspace.settings_file.write_text(uncommented)
+    assert workspace.settings().release.license == tomllib.loads(uncommented)["release"]["license"]
+
+
+def test_an_unexpected_failure_keeps_its_text_in_private(workspace):
+    report = workspace.failure_report("run")
+    with pytest.raises(StageError, match="ValueError") as raised, private_failures(report):
+        raise ValueError("near 'Odile Verhulst'")
+    assert "Odile" not in str(raised.value)
+    assert raised.value.__context__ is None or raised.value.__suppress_context__
+    assert "Odile" in report.read_text()

@@ -1,0 +1,166 @@
+"""The real asset graph, on a real Dagster instance."""
+
+import socket
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import dagster as dg
+import pytest
+import yaml
+
+from tests.mining import mine_rows, row, write_log
+from tests.pipelines.history import BY_REGION, DAY, ROWS, outside_private
+from turnmine.assets import checks
+from turnmine.assets.resources import Mine
+from turnmine.candidates.published import publication, published_suppliers, read_published
+from turnmine.core.errors import UserError
+from turnmine.core.settings import Supplier
+from turnmine.core.sources import Source
+from turnmine.pipelines.definitions import workspace_definitions
+from turnmine.pipelines.instance import SETTINGS, dagster_home
+from turnmine.pipelines.mining import FROM_COMMAND_LINE, mine
+
+LINEAGE = {
+    "warehouse_logs": set(),
+    "bi_logs": set(),
+    "schema_snapshot": set(),
+    "statements": {"warehouse_logs", "bi_logs"},
+    "sessions": {"statements"},
+    "previews": {"sessions", "schema_snapshot"},
+    "labelled_turns": {"sessions", "previews"},
+    "candidate_sessions": {"labelled_turns", "schema_snapshot"},
+    "reviews": {"candidate_sessions"},
+    "release": {"candidate_sessions", "reviews"},
+}
+
+
+@pytest.fixture
+def log(tmp_path):
+    return Source(str(write_log(tmp_path / "log.jsonl", ROWS)))
+
+
+@pytest.fixture
+def instance(workspace):
+    with dg.DagsterInstance.from_config(str(dagster_home(workspace))) as opened:
+        yield opened
+
+
+def test_the_lineage(start_run):
+    graph = workspace_definitions(Mine(start_run().workspace)).resolve_asset_graph()
+    assert {node.key.path[-1]: {key.path[-1] for key in node.parent_keys} for node in graph.asset_nodes} == LINEAGE
+    assert all(node.description.startswith("One row is ") for node in graph.asset_nodes)
+
+
+def test_the_settings_for_those_who_start_dagster_themselves_are_the_same():
+    assert yaml.safe_load((Path(__file__).parents[2] / "dagster.yaml").read_text()) == SETTINGS
+
+
+def test_a_run_records_counts_and_versions_but_no_value(start_run, log, instance, expected):
+    workspace = start_run().workspace
+    mine(workspace, "default", [log])
+    assert list(read_published(workspace)) == expected
+
+    [dagster_run] = instance.get_runs()
+    assert dagster_run.is_success
+    assert publication(workspace, "default").run_id == dagster_run.run_id
+    event = instance.get_latest_materialization_event(dg.AssetKey(["default", "statements"])).asset_materialization
+    assert event.metadata["dagster/row_count"].value == len(ROWS)
+    assert {"dagster/column_schema", "settings_hash", "code_version", "automated"} <= event.metadata.keys()
+    assert {"dagster/data_version", "dagster/code_version"} <= event.tags.keys()
+    evaluations = instance.all_logs(dagster_run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+    assert [entry.dagster_event.event_specific_data.passed for entry in evaluations] == [True] * 4
+
+    shown = outside_private(workspace)
+    assert not [secret for secret in (b"verhulst", b"kmarchetti", b"ybrandvold") if secret in shown]
+
+
+def test_a_run_opens_no_connection(start_run, tmp_path, expected, monkeypatch):
+    """`expected` has fetched the model."""
+    attempts = []
+
+    def refuse(*arguments, **_):
+        attempts.append(arguments)
+        raise OSError("no network")
+
+    for name in ("connect", "connect_ex", "sendto"):
+        monkeypatch.setattr(socket.socket, name, refuse)
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    asked = row("kmarchetti", 9 * DAY, BY_REGION.format(""), utterance="Send it to Ivo Tessellate at ivo@example.org")
+    workspace = start_run().workspace
+    mine(workspace, "default", [Source(str(write_log(tmp_path / "log.jsonl", [*ROWS, asked])))])
+    assert len(list(read_published(workspace))) == len(expected) + 1
+    assert not attempts
+
+
+def test_a_surviving_canary_blocks_publishing(start_run, monkeypatch):
+    monkeypatch.setattr("turnmine.deid.scrub.splice", lambda sql, _: sql)
+    run = start_run()
+    with pytest.raises(UserError, match="planted secrets survived in a filter"):
+        mine_rows(run, ROWS)
+    assert not published_suppliers(run.workspace)
+    assert b"verhulst" not in outside_private(run.workspace)
+
+
+def test_suppliers_share_neither_ids_nor_pseudonyms(workspace, log):
+    for name in ("north", "south-east"):
+        workspace.remember(name, Supplier())
+        mine(workspace, name, [log])
+    north, south = (
+        {
+            text
+            for session in read_published(workspace, name)
+            for turn in session.turns
+            for text in (turn.turn_id, turn.sql)
+            if text.startswith("t-") or "customer_name" in text
+        }
+        for name in ("north", "south-east")
+    )
+    assert len(north) == len(south) == 11
+    assert north.isdisjoint(south)
+
+
+def test_a_killed_run_is_marked_as_failed(start_run, log, instance):
+    killed = instance.add_run(dg.DagsterRun("mine_default", status=dg.DagsterRunStatus.STARTED, tags=FROM_COMMAND_LINE))
+    mine(start_run().workspace, "default", [log])
+    assert instance.get_run_by_id(killed.run_id).is_failure
+
+
+def test_a_source_that_has_gone_quiet_is_noticed(start_run, log):
+    run = start_run(sources=(log,), fresh_within_hours=24)
+    mine_rows(run, ROWS)
+    assert not checks.source_is_fresh(run).passed
+    mine_rows(run, [row("kmarchetti", 0, BY_REGION.format(""), started_at=datetime.now(UTC).isoformat())])
+    assert checks.source_is_fresh(run).passed
+
+
+def test_a_drop_in_the_parse_rate_is_noticed(start_run, monkeypatch):
+    monkeypatch.setattr(checks, "RECENT_TURNS", 3)
+    run = start_run()
+    mine_rows(run, ROWS)
+    assert checks.parse_rate_holds(run).passed
+    mine_rows(run, [row(f"user{n}", 9 * DAY, f"SELECT region, SUM(total FROM shop.t{n}") for n in range(3)])
+    assert not checks.parse_rate_holds(run).passed
+
+
+def test_the_live_pull_catches_up_and_can_be_backfilled(start_run, fake_snowflake, instance):
+    now = datetime.now(UTC)
+
+    def query(days_ago, condition):
+        ended = (now - timedelta(days=days_ago, minutes=1)).isoformat()
+        return {"QUERY_ID": f"q{days_ago}", "QUERY_TEXT": BY_REGION.format(condition), "END_TIME": ended}
+
+    fake_snowflake.add_queries(query(40, "WHERE total > 40"), query(2, "WHERE total > 20"))
+    workspace = start_run(snowflake=fake_snowflake.settings()).workspace
+    mine(workspace, "default")
+    assert publication(workspace, "default").funnel == {"turn": 1}
+
+    fake_snowflake.add_queries(query(0, "WHERE total > 10"))
+    mine(workspace, "default")
+    assert publication(workspace, "default").funnel == {"turn": 2}
+    latest = instance.get_runs(limit=1)[0]
+    assert latest.tags["dagster/asset_partition_range_start"] >= f"{now - timedelta(days=1):%Y-%m-%d}"
+
+    backfill = workspace_definitions(Mine(workspace)).resolve_job_def("pull_and_mine_default")
+    day = query(40, "")["END_TIME"][:10]
+    assert backfill.execute_in_process(instance=instance, partition_key=day).success
+    assert publication(workspace, "default").funnel == {"turn": 3}
