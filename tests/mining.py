@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import zlib
 from datetime import UTC, datetime, timedelta
 
 from turnmine.candidates.publish import publish
@@ -21,7 +22,7 @@ START = datetime(2026, 5, 4, 9, 11, 7, tzinfo=UTC)
 def row(user, seconds, sql, **more):
     """One record of a generic log."""
     started_at = (START + timedelta(seconds=seconds)).isoformat()
-    identity = {"query_id": f"{user}-{seconds}", "user": user, "started_at": started_at}
+    identity = {"query_id": f"q-{zlib.crc32(user.encode())}-{seconds}", "user": user, "started_at": started_at}
     return identity | {"sql": sql, "dialect": "snowflake"} | more
 
 

@@ -44,7 +44,7 @@ def assemble_candidate(session: Sequence[LabelledTurn], decisions: DayDecisions,
     frames = [clean.frame for clean in scrubbed]
     first = session[0]
     turns = tuple(
-        _turn(turn, clean, frames, first.statement.dialect, decisions.key, setting.vocabulary)
+        assemble_turn(turn, clean, frames, first.statement.dialect, decisions.key, setting.vocabulary)
         for turn, clean in zip(session, scrubbed, strict=True)
     )
     candidate = Candidate(
@@ -70,7 +70,7 @@ def session_id(key: bytes, first_record_id: str) -> str:
     return "s" + turn_id(key, first_record_id).removeprefix("t")
 
 
-def _turn(
+def assemble_turn(
     turn: LabelledTurn,
     clean: ScrubbedTurn,
     frames: Sequence[Frame | None],
