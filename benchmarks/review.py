@@ -93,6 +93,7 @@ def main() -> None:
         "queue": "/",
         "queue, by type": "/?turn_type=pivot",
         "queue, by a type that none has": "/?turn_type=clarification_request",
+        "queue, by a length that none has": "/?min_turns=9",
         "queue, filling a mix": "/?mix=pivot=30,coreference=20",
         "session": f"/sessions/{invent_session(42).session_id}",
         "overview": "/overview",
@@ -106,11 +107,11 @@ def main() -> None:
             publish(run := Run.start(workspace, "shop"), count)
             clients.append(TestClient(create_app(Desk(workspace, 15), Access(workspace, "ana")), "http://localhost"))
             first_start = cpu_ms(partial(open_page, clients[-1], "/"))
-        print(f"{'CPU ms, median':32}{SMALL:>9,}{large:>9,}    ratio")
+        print(f"{'CPU ms, median':34}{SMALL:>9,}{large:>9,}    ratio")
         for name, action in actions.items():
             timings = [[cpu_ms(partial(action, client)) for client in clients] for _ in range(REPEATS)]
             few, many = map(statistics.median, zip(*timings, strict=True))
-            print(f"{name:32}{few:9.1f}{many:9.1f}{many / few:9.2f}")
+            print(f"{name:34}{few:9.1f}{many:9.1f}{many / few:9.2f}")
         publish(run, large + SESSIONS_A_DAY)
         one_day = cpu_ms(partial(open_page, clients[-1], "/"))
         print(f"Indexing all took {first_start / 1000:.1f} s, and a further day {one_day / first_start:.1%} of that.")

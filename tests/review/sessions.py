@@ -13,6 +13,7 @@ from turnmine.core.schema import Column, Join, SchemaTable, Snapshot
 from turnmine.core.settings import Supplier
 from turnmine.core.statements import Preview
 from turnmine.core.store import Shard, refresh, sweep
+from turnmine.deid.decisions import decide
 
 SNAPSHOT = Snapshot(
     source="ddl",
@@ -121,5 +122,6 @@ def publish(workspace, *days, supplier="default"):
         statements={},
         outcomes={},
     )
+    decide(run)
     write_publication(workspace, result)
     sweep(run)

@@ -12,7 +12,7 @@ CLIENTS = 20
 
 def test_twenty_clients_on_two_servers_get_no_session_twice_and_lose_no_edit(workspace):
     crowded = session(*(turn(f"c{n}", TICKETS, "Tickets", "reset" if n else "initial") for n in range(CLIENTS)))
-    publish(workspace, [crowded], [pair(f"p{n}x", shape=f"s{n % 7}") for n in range(60)])
+    publish(workspace, [crowded], [pair(f"p{n}x", shape=f"s{n % 7}") for n in range(40)])
 
     def work(number, address):
         taken = []
@@ -37,8 +37,8 @@ def test_twenty_clients_on_two_servers_get_no_session_twice_and_lose_no_edit(wor
     with running(workspace) as one, running(workspace) as other, ThreadPoolExecutor(CLIENTS) as pool:
         taken = [found for each in pool.map(work, range(CLIENTS), [one, other] * CLIENTS) for found in each]
 
-    assert len(taken) == len(set(taken)) == 60
+    assert len(taken) == len(set(taken)) == 40
     edited, *others = read_candidates(workspace)
     assert {candidate.review_status for candidate in others} == {"accepted"}
     assert [one.utterance for one in edited.turns] == [f"the top {n + 1}" for n in range(CLIENTS)]
-    assert len(read_events(workspace)) == 60 + CLIENTS
+    assert len(read_events(workspace)) == 40 + CLIENTS

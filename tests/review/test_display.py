@@ -17,6 +17,7 @@ def marked(sql, parent):
 def test_only_the_change_from_the_parent_is_marked():
     assert marked(WEB_BY_REGION, BY_REGION.lower().replace(" ", "\n ")) == ["WHERE channel = 'web'"]
     assert marked("SELECT a FROM t WHERE b >= 1500", "SELECT a FROM t WHERE b >= 1400") == ["1500"]
+    assert marked("SELECT b FROM t GROUP BY 1 ORDER BY 1", "SELECT a FROM t GROUP BY 1") == ["b", "ORDER BY 1"]
     assert marked(BY_REGION, None) == []
 
 
@@ -49,3 +50,8 @@ def test_a_filter_that_goes_unmentioned_is_pointed_out(question, added, warned):
     changes = Changes(added=added, removed=("filter: channel = 'web'", "measure: SUM(total)"))
     lost = lost_filters(turn("x", BY_REGION, question, "pivot", on=1, changes=changes))
     assert lost == (["channel = 'web'"] if warned else [])
+
+
+def test_a_filter_that_a_correction_replaces_is_not_lost():
+    changes = Changes(added=("filter: placed_on > '2026-01-01'",), removed=("filter: order_date > '2026-01-01'",))
+    assert not lost_filters(turn("x", BY_REGION, "that failed, fix it", "correction", on=1, changes=changes))

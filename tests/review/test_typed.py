@@ -2,6 +2,8 @@ import pytest
 
 from tests.review.sessions import publish, sales, session, turn
 from turnmine.candidates.events import events_file
+from turnmine.candidates.reviewed import read_candidates
+from turnmine.core.errors import UserError
 from turnmine.core.run import Run
 from turnmine.deid.pseudonyms import Pseudonyms
 from turnmine.review.typed import scrub_sql
@@ -39,6 +41,14 @@ def test_pseudonyms_are_left_alone_and_a_right_guess_is_not_confirmed(workspace,
     assert typed("gold_sql", f"{sql} LIMIT 5") == f"{sql} LIMIT 5"
     assert pseudonym not in typed("utterance", "What did Marisol Thistlewood buy?")
     assert pseudonym not in typed("gold_sql", sql.replace(pseudonym, "Marisol Thistlewood"))
+
+
+def test_typed_text_does_not_leave_unchecked(workspace, api):
+    publish(workspace, [sales()])
+    api.edit("s-a1", "utterance", turn_id="t-a2", text="just online sales")
+    (workspace.private_to("default") / "decisions.msgpack").unlink()
+    with pytest.raises(UserError, match="cannot be checked"):
+        list(read_candidates(workspace))
 
 
 @pytest.mark.parametrize(

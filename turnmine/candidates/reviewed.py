@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -14,7 +14,9 @@ from turnmine.candidates.published import publication, published_suppliers, read
 from turnmine.candidates.quotes import masked
 from turnmine.candidates.regrouping import Member, members_of, regroup
 from turnmine.core.candidate import Candidate, ReviewStatus, SessionLabel
+from turnmine.core.errors import UserError
 from turnmine.core.hashing import digest
+from turnmine.core.run import Run
 from turnmine.core.schema import Glossary
 from turnmine.core.workspace import Workspace
 
@@ -24,10 +26,10 @@ class Reviewed:
     candidate: Candidate
     members: list[Member]  # as mined, with the dropped turns
     events: list[Event]  # all that touch them
-    changed: frozenset[str]  # the turns that a run has changed under a review
+    changed: set[str]  # the turns that a run has changed under a review
     texts: dict[int, str]  # by event, what was typed, less any word that has since been replaced
     held_back: dict[str, dict[str, str]]  # by turn id and field, edits that lost such a word and so do not apply
-    typed: tuple[str, ...]  # the reviewers' text that is in the candidate
+    typed: list[str]  # the reviewers' text that is in the candidate
     goal_turn: int
 
     @property
@@ -69,10 +71,7 @@ def _gated(workspace: Workspace, supplier: str, events: Sequence[Event]) -> Iter
         if session.candidate.review_status == "withdrawn":
             continue
         if session.typed and is_leak is None:
-            from turnmine.core.run import Run
-            from turnmine.deid.gate import outgoing_gate
-
-            is_leak = outgoing_gate(Run.start(workspace, supplier))
+            is_leak = _gate(workspace, supplier)
         if is_leak and any(map(is_leak, session.typed)):
             withheld.append(session.candidate.session_id)
         else:
@@ -80,6 +79,18 @@ def _gated(workspace: Workspace, supplier: str, events: Sequence[Event]) -> Iter
     if withheld:
         cause = f"a reviewer typed a value that the log has and that is replaced. Reword {', '.join(withheld[:20])}."
         print(f"Withheld {len(withheld):,} of {supplier}'s sessions: {cause}", file=sys.stderr)
+
+
+def _gate(workspace: Workspace, supplier: str) -> Callable[[str], bool]:
+    from turnmine.deid.decisions import stored_decisions
+    from turnmine.deid.gate import outgoing_gate
+
+    run = Run.start(workspace, supplier)
+    if stored_decisions(run) is None:
+        raise UserError(
+            f"Reviewers' text cannot be checked without {supplier}'s privacy decisions. Run `turnmine run`."
+        )
+    return outgoing_gate(run)
 
 
 def _sessions(workspace: Workspace, supplier: str, events: Sequence[Event]) -> Iterator[Candidate | Reviewed]:
@@ -126,7 +137,7 @@ def _review(
     edits = fold_edits(group, live, texts)
     held_back = {turn_id: edit.held_back for turn_id, edit in edits.items() if edit.held_back}
     candidate = rebuild(group, edits, glossary)
-    typed = [text for turn in candidate.turns for text in edits[turn.turn_id].texts.values()]
+    typed = [text for turn in candidate.turns for text in edits[turn.turn_id].texts.values() if text]
     goal_turn = candidate.turns[-1]
     if goal := _reviewers_goal(live):
         event_id, action = goal
@@ -134,16 +145,14 @@ def _review(
         steps = sum(turn.thread == goal_turn.thread for turn in candidate.turns[: goal_turn.turn])
         label = SessionLabel(action.reached, steps if action.reached else None, texts[event_id] or None, "reviewer")
         candidate = replace(candidate, session_label=label)
-        typed.append(texts[event_id])
+        typed += filter(None, [texts[event_id]])
     status, changed = _status(candidate, group, live, set(held_back))
     if status != "withdrawn" and all(edit.dropped for edit in edits.values()):
         status = "rejected"  # a run has taken away the turns that were kept
     annotated = status == "accepted" and candidate.provenance == "bi_log"
     provenance = "annotated_bi_session" if annotated else candidate.provenance
     candidate = replace(candidate, review_status=status, provenance=provenance)
-    return Reviewed(
-        candidate, group, events, frozenset(changed), texts, held_back, tuple(filter(None, typed)), goal_turn.turn
-    )
+    return Reviewed(candidate, group, events, changed, texts, held_back, typed, goal_turn.turn)
 
 
 def _typed_texts(events: Iterable[Event], mined: Sequence[Candidate], policy: str) -> dict[int, str]:

@@ -6,8 +6,9 @@ They follow the tools of Interactive-T2S, and see only the de-identified schema 
 import heapq
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -175,20 +176,24 @@ def _closeness_to(text: str) -> Callable[[str], float]:
     """A function that counts the words of `text` in another text. Words to spare there cost a little."""
     wanted = words_of(text)[:MOST_WORDS]
 
+    @cache
+    def likenesses(word: str) -> list[float]:
+        return [_likeness(one, word) for one in wanted]
+
+    @cache
     def closeness(other: str) -> float:
         words = words_of(other)
-        return sum(_likeness(word, words) for word in wanted) * (1 + 1 / len(words)) if words else 0
+        return sum(map(max, zip(*map(likenesses, words), strict=True))) * (1 + 1 / len(words)) if words else 0
 
     return closeness
 
 
-def _likeness(word: str, others: Sequence[str]) -> float:
-    if word in others:
+def _likeness(wanted: str, word: str) -> float:
+    if wanted == word:
         return 1
-    if len(word) < 3 or word.isdigit():
+    if min(len(wanted), len(word)) < 3 or wanted.isdigit():
         return 0
-    begun = any(len(other) > 2 and (other.startswith(word) or word.startswith(other)) for other in others)
-    return 0.7 if begun or any(fuzz.ratio(word, other) >= 80 for other in others) else 0
+    return 0.7 if word.startswith(wanted) or wanted.startswith(word) or fuzz.ratio(wanted, word) >= 80 else 0
 
 
 def _best(scored: Iterable[tuple[float, Match]]) -> list[Match]:

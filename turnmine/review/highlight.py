@@ -67,5 +67,15 @@ def _clause_starts(tokens: list[Token]) -> Iterator[int]:
 def _new_tokens(tokens: list[Token], parent: list[Token]) -> set[int]:
     before, now = ([t.text if _style(t) == "value" else t.text.lower() for t in side] for side in (parent, tokens))
     new = {edit.dest_pos for edit in Indel.editops(before, now) if edit.tag == "insert"}
+    # `GROUP BY [1 ORDER BY] 1` and `GROUP BY 1 [ORDER BY 1]` are the same edit, and the later one reads better.
+    start = 0
+    for position, text in enumerate(now):
+        if position in new:
+            continue
+        if start < position and now[start] == text:
+            new ^= {start, position}
+            start += 1
+        else:
+            start = position + 1
     # A lone comma or name amid new text matches only by chance.
     return new | {position + 1 for position in new if position + 2 in new and not _style(tokens[position + 1])}

@@ -21,6 +21,7 @@ from turnmine.core.hashing import code_version, digest
 from turnmine.core.workspace import Workspace
 from turnmine.review import leases
 from turnmine.review.listing import listing_of
+from turnmine.review.queue import FOLD_INDEXES
 
 _decode = msgspec.msgpack.Decoder(Candidate).decode
 
@@ -89,7 +90,7 @@ class Index:
                 return [event for event in events if event.id > last_event]
         path.unlink(missing_ok=True)
         self._db = sqlite3.connect(path)
-        schema = Path(__file__).with_suffix(".sql").read_text()
+        schema = Path(__file__).with_suffix(".sql").read_text() + "".join(FOLD_INDEXES)
         self._db.executescript(f"BEGIN; {schema} INSERT INTO state VALUES ('{code_version()}', 0); COMMIT;")
         return read_events(self.workspace)
 

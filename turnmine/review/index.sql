@@ -26,7 +26,7 @@ CREATE TABLE folds (
     supplier TEXT, confidence TEXT, length INTEGER, type_bits INTEGER,
     PRIMARY KEY (shape, status)
 ) WITHOUT ROWID;
-CREATE INDEX folds_best_first ON folds (status, covered, score DESC, shape, supplier, confidence, length, type_bits);
+-- `queue.FOLD_INDEXES` puts them in order.
 
 -- Running totals, so that no page has to count sessions.
 CREATE TABLE tallies (

@@ -13,7 +13,10 @@ _SYNTAX = {"and", "or", "not", "in", "is", "null", "like", "ilike", "between", "
 
 def lost_filters(turn: Turn) -> list[str]:
     question = (turn.utterance or "").lower()
-    if turn.turn_type == "clarification_request" or _LIFTS_A_FILTER.search(question):
+    repaired = turn.turn_type == "correction" and any(line.startswith("filter: ") for line in turn.changes.added)
+    # "Those accounts" takes the earlier query along, filters and all.
+    carried = (turn.turn_type, turn.subtype) == ("coreference", "set")
+    if turn.turn_type == "clarification_request" or repaired or carried or _LIFTS_A_FILTER.search(question):
         return []
     # A filter whose column turns up in what was added has been changed or moved, not lost.
     still_used = {column for line in turn.changes.added for column in _columns(line.partition(":")[2])}

@@ -8,16 +8,27 @@ from itertools import chain, islice
 
 from msgspec import Struct
 
-from turnmine.candidates.selection import Filters, Mix, furthest_behind, targets
+from turnmine.candidates.selection import FOLLOW_UPS, Filters, Mix, furthest_behind, targets
 from turnmine.review.leases import holders
 from turnmine.review.listing import type_bits
 from turnmine.review.overview import tallies
 
 OPEN = ("stale", "pending")
 
+# Folds in the queue's order: all of them, each supplier's, and those with each type. A filter that few pass would
+# otherwise read past all the rest.
+_ORDER = "status, covered, score DESC, shape, supplier, confidence, length, type_bits"
+_HAS = {name: f"type_bits & {type_bits([name])}" for name in FOLLOW_UPS}
+FOLD_INDEXES = [
+    f"CREATE INDEX folds_all ON folds ({_ORDER});",
+    f"CREATE INDEX folds_supplier ON folds (supplier, {_ORDER});",
+    *(f"CREATE INDEX folds_{name} ON folds ({_ORDER}) WHERE {condition};" for name, condition in _HAS.items()),
+]
+
 _FOLDS = """
-SELECT shape, status, size FROM folds INDEXED BY folds_best_first
-WHERE status = :status AND supplier = coalesce(:supplier, supplier) AND confidence = coalesce(:confidence, confidence)
+SELECT shape, status, size FROM folds INDEXED BY folds_{index}
+WHERE {indexed} AND status = :status
+  AND supplier = coalesce(:supplier, supplier) AND confidence = coalesce(:confidence, confidence)
   AND length BETWEEN :shortest AND coalesce(:longest, length) AND type_bits & :types AND type_bits & :wanted
 ORDER BY covered, score DESC, shape
 """
@@ -81,8 +92,12 @@ def _best_first(db: sqlite3.Connection, filters: Filters, wanted: tuple[str, ...
         "types": type_bits(filters.turn_types) or -1,
         "wanted": type_bits(wanted) or -1,
     }
+    index, indexed = ("supplier", "supplier = :supplier") if filters.supplier else ("all", "true")
+    for types in (filters.turn_types, wanted):
+        if len(types) == 1 and types[0] in _HAS:
+            index, indexed = types[0], _HAS[types[0]]
     for status in dict.fromkeys(filters.statuses):
-        for row in db.execute(_FOLDS, values | {"status": status}):
+        for row in db.execute(_FOLDS.format(index=index, indexed=indexed), values | {"status": status}):
             yield Fold(*row)
 
 
