@@ -1,8 +1,9 @@
 """Coreference by value: a literal that was read off an earlier result."""
 
 from collections.abc import Iterator
+from itertools import chain
 
-from turnmine.core.frames import Frame, Node, Output, columns_in, join_keys, short_name
+from turnmine.core.frames import Frame, Node, Output, columns_in, join_keys, short_name, walk
 from turnmine.core.turns import Reference
 from turnmine.sessionize.attempts import Attempt, Verdict
 from turnmine.sessionize.measures import bare
@@ -44,9 +45,12 @@ def _new_tests(move: Move) -> Iterator[tuple[int, Node, list[str]]]:
         return
     added = set(move.diff.added_to("filter")) if move.diff else None
     for position, condition in enumerate(frame.filters):
-        test = tested_values(condition) if added is None or condition in added else None
-        if test and not move.history.typed.issuperset(test[1]):
-            yield position, test[0], [plain(value) for value in test[1]]
+        if added is not None and condition not in added:
+            continue
+        inner = [node.frame.filters for node in walk([condition]) if node.frame]
+        for subject, values in filter(None, map(tested_values, chain([condition], *inner))):
+            if not move.history.typed.issuperset(values):
+                yield position, subject, [plain(value) for value in values]
 
 
 def _match_cells(move: Move, turn: Attempt, position: int, subject: Node, values: list[str]) -> Verdict | None:

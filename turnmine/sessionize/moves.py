@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 
+from rapidfuzz.distance import OSA
+
 from turnmine.core.frames import FrameDiff
 from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.history import History
 from turnmine.sql.diff import diff_frames
+from turnmine.sql.render import render
+
+MOST_TYPOS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,5 +24,23 @@ class Move:
     @classmethod
     def of(cls, attempt: Attempt, parent: Attempt | None, history: History) -> "Move":
         diff = diff_frames(parent.frame, attempt.frame) if parent and parent.frame and attempt.frame else None
+        if diff and attempt.at_fault:
+            diff = _without_typos(diff)
         changed: set[str] = {item.clause for item in (*diff.added, *diff.removed)} if diff else set()
         return cls(attempt, parent, diff, changed, history)
+
+
+def _without_typos(diff: FrameDiff) -> FrameDiff:
+    """A failed query is labelled as what it attempted, and `SUM(totl)` attempts no new measure."""
+    slips = {
+        new: old
+        for new in diff.added[:MOST_TYPOS]
+        for old in diff.removed[:MOST_TYPOS]
+        if old.clause in ("key", "measure")
+        and OSA.distance(render(old.node).lower(), render(new.node).lower(), score_cutoff=1) == 1
+    }
+    return FrameDiff(
+        kept=(*diff.kept, *slips.values()),
+        added=tuple([item for item in diff.added if item not in slips]),
+        removed=tuple([item for item in diff.removed if item not in slips.values()]),
+    )

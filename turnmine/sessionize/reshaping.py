@@ -1,6 +1,6 @@
 """Pivots, which see the same subject differently; refinements, which do not; and resets."""
 
-from turnmine.core.frames import Frame, FrameDiff, Node, columns_in, join_keys, walk
+from turnmine.core.frames import AGGREGATES, Frame, FrameDiff, Node, columns_in, join_keys, walk
 from turnmine.sessionize.attempts import Attempt, Verdict
 from turnmine.sessionize.measures import bare, quantities
 from turnmine.sessionize.moves import Move
@@ -31,7 +31,7 @@ def changes_grain(move: Move) -> Verdict | None:
         if frame.grain is None:
             return Verdict("pivot", "summary_to_rows", "the rows behind a summary are listed", sure)
         return Verdict("pivot", "rows_to_summary", "rows that were listed are summarised", sure)
-    added, removed = _changed_keys(move.attempt, move.parent, move.diff)
+    added, removed = _changed_keys(move.attempt, move.diff)
     if added and removed:
         if _only_rebuckets(added, removed):
             return Verdict("pivot", "time_bucket", "the time bucket changes", sure)
@@ -47,12 +47,12 @@ def _list_the_same(one: Frame, other: Frame) -> bool:
     return (one.distinct or other.distinct) and not (one.measures or other.measures) and listings[0] == listings[1]
 
 
-def _changed_keys(attempt: Attempt, parent: Attempt, diff: FrameDiff) -> tuple[list[Node], list[Node]]:
+def _changed_keys(attempt: Attempt, diff: FrameDiff) -> tuple[list[Node], list[Node]]:
     added, removed = diff.added_to("key"), diff.removed_from("key")
     # A failed query that shows a column without grouping by it meant to.
     if attempt.failed:
-        added += [node for node in diff.added_to("column") if node.op not in ("window", "string", "number")]
-        removed += diff.removed_from("column") if parent.failed else []
+        shown = [node for node in diff.added_to("column") if node.op not in ("window", "string", "number")]
+        added += [node for node in shown if render(node) not in texts(diff.kept_in("key"))]
     if added and removed and attempt.frame:
         # The two sides of a join key are one key, and so are a column and its cast.
         same = {left: right for _, left, _, right in join_keys(attempt.frame)}
@@ -86,6 +86,22 @@ def _has_more_in_common(diff: FrameDiff) -> bool:
 def _may_be_probe(frame: Frame, earlier: Frame) -> bool:
     counts_values = len(frame.grain or ()) == 1 and frame.measures == (Node("count"),) and not frame.filters
     return counts_values and (bool(earlier.filters) or earlier.measures != frame.measures)
+
+
+def changes_inner_grain(move: Move) -> Verdict | None:
+    """An average for each order becomes an average for each buyer."""
+    if not (move.diff and "step" in move.changed_clauses):
+        return None
+    added, removed = (
+        [step for step in steps if step.op == "group"]
+        for steps in (move.diff.added_to("step"), move.diff.removed_from("step"))
+    )
+    inner = [
+        node for outer in walk(move.diff.kept_in("measure")) if outer.op in AGGREGATES for node in walk(outer.args)
+    ]
+    if added and removed and any(node.op in AGGREGATES for node in inner):
+        return Verdict("pivot", "swap_key", "the measure is taken over other groups", sure=False)
+    return None
 
 
 def replaces_measures(move: Move) -> Verdict | None:

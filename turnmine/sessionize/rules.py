@@ -14,6 +14,7 @@ Rule = Callable[[Move], Verdict | None]
 # These alone apply to an undo, which brings nothing new.
 RESHAPING: tuple[Rule, ...] = (
     reshaping.changes_grain,
+    reshaping.changes_inner_grain,
     reshaping.replaces_measures,
     reshaping.lists_other_rows,
     unparsed.reshapes_by_words,

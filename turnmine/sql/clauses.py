@@ -4,11 +4,12 @@ from sqlglot import exp
 
 from turnmine.core.frames import Node, Output
 from turnmine.sql.expressions import convert, ordered
-from turnmine.sql.render import render
+from turnmine.sql.render import render, texts
 from turnmine.sql.scaffolding import POWER_BI_CAP, is_bookkeeping, is_filler, reads_bookkeeping
 from turnmine.sql.scopes import Scope
 
 _RARE_CLAUSES = ("sample", "connect", "match", "offset")
+_CONSTANTS = ("string", "null", "boolean")
 _EVERYTHING = [exp.Star()]
 
 
@@ -67,9 +68,11 @@ def _read_output(item: exp.Expr, scope: Scope) -> None:
     if is_bookkeeping(name):
         scope.reading.has_bookkeeping = True
         return
-    before = scope.measures
+    measures, aggregates = scope.measures, scope.aggregates
     node = convert(item, scope)
-    scope.add_output(Output(name, node, "measure" if scope.measures > before else "column"))
+    if scope.aggregates > aggregates:
+        scope.aggregating.add(len(scope.outputs))
+    scope.add_output(Output(name, node, "measure" if scope.measures > measures else "column"))
 
 
 def _expand_star(item: exp.Expr, scope: Scope) -> None:
@@ -131,7 +134,9 @@ def _named(tree: exp.Expr, scope: Scope) -> Node:
 
 def _read_keys(group: exp.Expr, scope: Scope) -> tuple[Node, ...]:
     if group.args.get("all") and not group.expressions:
-        return tuple([output.node for output in scope.outputs if _may_be_key(output, scope)])
+        return tuple(
+            [node for node in _unaggregated(scope).values() if node.op not in (*_CONSTANTS, "number", "window")]
+        )
     keys = []
     subtotals = [item for clause in ("rollup", "cube", "grouping_sets") for item in group.args.get(clause) or ()]
     waiting = [*group.expressions, *subtotals]
@@ -142,20 +147,18 @@ def _read_keys(group: exp.Expr, scope: Scope) -> tuple[Node, ...]:
             waiting += item.expressions
         else:
             keys.append(_named(item, scope))
-    return tuple(dict.fromkeys([key for key in keys if key.op not in ("string", "null", "boolean")]))
+    return tuple(dict.fromkeys([key for key in keys if key.op not in _CONSTANTS]))
 
 
-def _may_be_key(output: Output, scope: Scope) -> bool:
-    if output.role != "measure":
-        return output.node.op not in ("string", "number", "null", "window")
-    return any(source.query and output.node in [o.node for o in source.query.outputs] for source in scope.sources)
+def _unaggregated(scope: Scope) -> dict[int, Node]:
+    return {place: output.node for place, output in enumerate(scope.outputs) if place not in scope.aggregating}
 
 
 def _set_grain(keys: tuple[Node, ...], scope: Scope) -> None:
     scope.grain = keys
-    if keys:
-        # `SELECT region ... GROUP BY o.region` names one column twice.
-        texts = {render(key) for key in keys}
-        scope.replace_outputs(
-            [Output(old.name, old.node, "key") if render(old.node) in texts else old for old in scope.outputs]
-        )
+    grouped = texts(keys)  # by text, since `SELECT region ... GROUP BY o.region` names one column twice
+    outputs = list(scope.outputs)
+    for place, node in _unaggregated(scope).items():
+        if render(node) in grouped:
+            outputs[place] = Output(outputs[place].name, node, "key")
+    scope.replace_outputs(outputs)

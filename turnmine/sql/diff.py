@@ -93,6 +93,7 @@ def describe(diff: FrameDiff) -> Changes:
     """Lines such as `filter: tier = 'gold'`."""
     added, removed = [_line(item) for item in diff.added], [_line(item) for item in diff.removed]
     if added and removed and (alike := set(added).intersection(removed)):
+        alike -= {_line(item) for item in set(diff.added).intersection(diff.removed)}  # sort keys that only moved
         added, removed = (
             [_line(item, with_tables=_line(item) in alike) for item in items] for items in (diff.added, diff.removed)
         )

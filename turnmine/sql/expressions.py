@@ -197,8 +197,9 @@ def _data_type(tree: exp.DataType, scope: Scope) -> Node:
 
 
 def _date(tree: exp.Expr, scope: Scope) -> Node:
-    args = _arguments(tree, scope)
-    return _as_date(args[0]) if len(args) == 1 else Node(tree.key, "", args)
+    if tree.this is None or any(tree.args.get(key) for key in ("format", "zone", "expressions")):
+        return _generic(tree, scope)
+    return _as_date(convert(tree.this, scope))
 
 
 def _as_date(value: Node) -> Node:

@@ -70,15 +70,17 @@ def _renamed(scope: Scope, tree: exp.Expr) -> Scope:
 
 
 def _read_set_operation(tree: exp.Expr, scope: Scope, own_name: str) -> None:
-    first, later = tree, []
+    first, operations = tree, []
     while isinstance(first, exp.SetOperation):
-        later.append(first.expression)
-        scope.steps[Node(first.key, "" if first.args.get("distinct") else "all")] = None
+        operations.append(first)
         first = first.this
     branches = [_read_query(first, _inside(scope))]
     if own_name:
         scope.ctes = scope.ctes | {own_name: branches[0]}
-    branches += [_read_query(branch, _inside(scope)) for branch in reversed(later)]
+    for operation in reversed(operations):
+        branches.append(_read_query(operation.expression, _inside(scope)))
+        taken_away = [Node("table", table) for table in branches[-1].tables] if operation.key == "except" else []
+        scope.steps[Node(operation.key, "" if operation.args.get("distinct") else "all", tuple(taken_away))] = None
     frames = tuple([_freeze(branch) for branch in branches])
     if type(tree) is exp.Union:
         scope.reading.nestings.append(Nesting("union", frames))

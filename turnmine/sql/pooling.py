@@ -45,8 +45,16 @@ def _grain_giver(scope: Scope) -> Source | None:
 
 
 def _inherit_grain(scope: Scope, query: Scope) -> None:
-    scope.grain = keys = query.grain or ()
-    scope.replace_outputs([Output(old.name, old.node, "key") if old.node in keys else old for old in scope.outputs])
+    scope.grain = query.grain
+    # COUNT(*) can be both a key, from further in, and a measure.
+    keys = {output.node for output in query.outputs if output.role == "key"}
+    measures = {output.name for output in query.outputs if output.role == "measure"}
+    scope.replace_outputs(
+        [
+            Output(old.name, old.node, "key") if old.node in keys and old.name not in measures else old
+            for old in scope.outputs
+        ]
+    )
 
 
 def _keep_distinct(scope: Scope, query: Scope, passes_through: bool) -> None:

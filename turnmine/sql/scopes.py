@@ -89,6 +89,7 @@ class Scope:
         self.subquery_tables: dict[str, None] = {}
         self.outputs: list[Output] = []
         self.named: dict[str, Output] = {}
+        self.aggregating: set[int] = set()  # the positions of the outputs that this SELECT itself aggregates
         self.stars: list[Node] = []  # of the base tables whose columns all pass through
         self.filters: dict[Node, None] = {}
         self.joins: dict[Node, None] = {}

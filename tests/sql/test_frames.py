@@ -1,0 +1,98 @@
+import re
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from turnmine.core.frames import Frame, columns_read, join_keys
+from turnmine.sql.analyse import analyse
+from turnmine.sql.diff import describe, diff_frames
+from turnmine.sql.edits import pair_edits
+
+CASES = (Path(__file__).parent / "fixtures/frames.sql").read_text().split("-- case: ")[1:]
+
+
+def frame_of(sql, dialect="snowflake"):
+    return analyse(sql, dialect).frame
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.partition("\n")[0])
+def test_frames_and_their_differences(case):
+    dialect = (re.findall(r"^-- dialect: (\w+)", case, re.MULTILINE) or ["snowflake"])[0]
+    *earlier, last = (frame_of(sql, dialect) for sql in case.partition("\n")[2].split("-- then\n"))
+
+    changes = describe(diff_frames(earlier[0] if earlier else None, last))
+
+    assert list(changes.added) == re.findall(r"^-- \+ (.*)", case, re.MULTILINE)
+    assert list(changes.removed) == re.findall(r"^-- - (.*)", case, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("sql", "dialect", "kind"),
+    [
+        ("/* check */ (select 1 from stock)", "snowflake", "query"),
+        ("\n\t-- delete nothing\nwith a as (select 1) select * from a;", "postgres", "query"),
+        ("((select 1) union (select 2))", "mysql", "query"),
+        ("from stock", "duckdb", "query"),
+        ("with gone as (delete from stock returning *) select * from gone", "postgres", "script"),
+        ("/* select */ with a as (select 1 x) insert into b select x from a", "postgres", "script"),
+        ("select * into spare from stock", "tsql", "script"),
+        ("select 1; drop table stock", "sqlite", "script"),
+        ("-- what is there?\n  show tables", "databricks", "look"),
+        ("selct a form stock", "redshift", "unparsed"),
+        ("select from stock", "bigquery", "unparsed"),
+        ("/* select 1 */ grant select on stock to", "snowflake", "other"),
+        ("-- select 1", "snowflake", "other"),
+    ],
+)
+def test_a_statement_is_judged_whole_and_not_by_its_first_characters(sql, dialect, kind):
+    assert analyse(sql, dialect).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("sql", "subject"),
+    [
+        ("select c.name, sum(o.total) from customers c join orders o on o.buyer = c.id group by 1", "orders"),
+        (
+            "select c.name, count(*) from customers c join orders o on o.customer_id = c.customer_id group by 1",
+            "orders",
+        ),
+        ("select d.week, sum(total) from dim_date d join orders o on o.day = d.day group by 1", "orders"),
+        ("select * from orders o join areas a on a.zip = o.zip where o.id in (select id from refunds)", "orders"),
+    ],
+)
+def test_the_subject_is_where_measures_or_rows_come_from(sql, subject):
+    assert frame_of(sql).subject == (subject,)
+
+
+def test_columns_and_join_keys_speak_of_base_tables():
+    frame = frame_of("with o as (select buyer b from orders) select name from o join shop.people p on p.id = o.b")
+
+    assert columns_read(frame) == {("orders", "buyer"), ("shop.people", "id"), ("shop.people", "name")}
+    assert join_keys(frame) == [("shop.people", "id", "orders", "buyer")]
+
+
+def test_a_frame_is_stored_whole_and_holds_no_comment():
+    frame = frame_of("select sum(a /* hush */) over (order by b rows 2 /* hush */ preceding), (select 1) from t --hush")
+
+    stored = msgspec.msgpack.encode(frame)
+
+    assert msgspec.msgpack.decode(stored, type=Frame) == frame
+    assert b"hush" not in stored
+
+
+@pytest.mark.parametrize(
+    ("after", "kind"),
+    [
+        ("tier = 'b'", "value"),
+        ("tier in ('a', 'b')", "value"),
+        ("plan = 'a'", "column"),
+        ("tier <> 'a'", "operator"),
+        ("lower(tier) = 'a'", "operator"),
+        ("tier like 'b%'", "rewritten"),
+    ],
+)
+def test_a_changed_value_is_told_from_a_changed_column(after, kind):
+    diff = diff_frames(frame_of("select n from t where tier = 'a'"), frame_of(f"select n from t where {after}"))
+
+    assert [edit.kind for edit in pair_edits(diff, "filter")] == [kind]
