@@ -39,7 +39,7 @@ def test_the_report_lists_what_was_kept_and_only_counts_what_was_not(start_run):
         "SELECT nrrx FROM t WHERE status = '<b>open' AND owner = 'Zorbexa' AND zorbexa_tier = 'gold' "
         "AND user_id = 904172 -- Quorvane"
     )
-    label(run, [row(sql), row("SELECT 'Wexlorn", "b")])
+    label(run, [row(sql), row("SELECT 'O'Wexlorn' = 'D'Arcy' FROM", "b")])
     publish(run)
     page = (run.published / "privacy-report.html").read_text(encoding="utf-8").lower()
     assert all(text in page for text in ("&lt;b&gt;open", ">gold<", ">nrrx<", "user_id", "cannot be told from sql"))

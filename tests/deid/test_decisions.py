@@ -7,12 +7,14 @@ import sys
 import pytest
 
 from tests.deid.history import label, row, scrub_log
+from turnmine.candidates.publish import publish
 from turnmine.core.errors import UserError
 from turnmine.core.policy import Policy
 from turnmine.core.run import Run
 from turnmine.core.schema import Column, Glossary, Join, Metric, SchemaTable, Snapshot
 from turnmine.core.settings import Supplier
 from turnmine.core.workspace import Workspace
+from turnmine.deid import mentions
 from turnmine.deid.decisions import decide
 from turnmine.deid.schema import scrub_glossary, scrub_snapshot
 
@@ -97,6 +99,17 @@ def test_with_nothing_new_the_model_is_not_loaded(start_run):
         "assert not {'presidio_analyzer', 'onnxruntime'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, run.workspace.root], check=True)
+
+
+def test_a_session_that_cannot_be_read_is_withheld_and_the_rest_go_on(start_run, monkeypatch):
+    def fail(value):
+        raise ValueError(value)
+
+    monkeypatch.setattr(mentions, "distinctive_parts", fail)
+    run = start_run()
+    label(run, [CUSTOMER, row("SELECT a FROM t")])
+    published = publish(run)
+    assert (published.publication.sessions, sum(published.withheld.values())) == (1, 1)
 
 
 def test_damaged_decisions_are_made_again(start_run):

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from ipaddress import ip_address
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from sqlglot import exp
 
@@ -91,6 +91,7 @@ def test_a_date_built_from_parts_stays_a_date(scrub):
 
 
 @given(st.sampled_from(DIALECTS), st.text("a'\"\\$%{}\n é", max_size=8), st.text("a'\"\\$%{}\n é", max_size=8))
+@example("snowflake", "'a'", "a")
 def test_a_spliced_string_reads_back_as_it_was_meant(dialect, old, new):
     sql = f"SELECT {exp.Literal.string(old).sql(dialect)}, b FROM t"
     [span] = spans_of(parse(sql, dialect)).values

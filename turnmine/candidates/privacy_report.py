@@ -17,7 +17,7 @@ from turnmine.deid.scrub import ScrubbedTurn
 from turnmine.deid.words import words_of
 
 MEASURED_MISS_RATE = (
-    "Of 385 secrets planted in invented, model-labelled queries and results that were written to be hard, 10 (2.6%) "
+    "Of 464 secrets planted in invented, model-labelled queries and results that were written to be hard, 14 (3.0%) "
     "survived on the first try. The rules were mended afterwards, but some secrets will still be missed."
 )
 UNUSUAL_NAME = "unusual name"

@@ -74,4 +74,4 @@ class Spans(Struct, frozen=True, array_like=True, gc=False):
     names: dict[str, NameKind] = {}  # each distinct name, as written
     schemas: dict[str, str] = {}  # the schema of each table that is written with one
     outputs: tuple[Output, ...] = ()
-    complete: bool = True  # false where a quote is left open or out of place, so that values cannot be told from SQL
+    complete: bool = True  # false, with all else empty, where values cannot be told from SQL: a quote is left open

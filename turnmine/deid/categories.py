@@ -68,7 +68,7 @@ def judge_key(text: str) -> Verdict:
 
 
 def is_placeholder(text: str) -> bool:
-    """'unknown', 'N/A', 'No owner', 'someone@gmail.com' without the someone."""
+    """'unknown', 'N/A', 'No owner', or a mail provider by itself: '@gmail.com'."""
     bare, placeholders = text.lower().strip("()<>[]-_ "), value_words("placeholders")
     if bare in placeholders or re.sub(r"^@|\.com$|\.$", "", bare) in value_words("public_domains"):
         return True
@@ -114,7 +114,7 @@ def _judge_closed(words: list[Word], kind: Kind) -> Verdict:
     if not all(map(is_known, spelt)):
         # The model takes any word of another language for a name. Among English words, one most likely is.
         is_foreign = kind == "status" and not any(is_common(word) and len(word) > 3 for word in spelt)
-        return CATEGORY if is_foreign and not any(map(str.istitle, spelt[1:])) else prove("model")
+        return CATEGORY if is_foreign and not any(map(str.istitle, spelt)) else prove("model")
     is_firm_like = _is_titled(spelt) and (len(spelt) > 2 or any(map(may_be_name, spelt)))
     if is_firm_like or (len(spelt) > 1 and any(map(is_given_name, spelt))):
         return prove("no_person" if kind in ("status", "sensitive") else "model_or_use")
@@ -148,5 +148,6 @@ def _judge_unexplained(text: str, words: list[Word], kind: Kind) -> Verdict:
         return prove("model_and_use")
     if " " not in text and not text.istitle() and all(is_common(word.text) for word in words):
         return CATEGORY
-    is_firm_like = len(words) > (2 if text.islower() else 1) and not any(is_jargon(word.text) for word in words)
+    is_wording = text.islower() and len(words) <= 2 and not any(may_be_name(word.text) for word in words)
+    is_firm_like = len(words) > 1 and not is_wording and not any(is_jargon(word.text) for word in words)
     return prove("model_and_use" if is_firm_like or (kind != "unknown" and not text.islower()) else "model")

@@ -40,6 +40,7 @@ class DayDecisions(Struct, frozen=True, dict=True):
     private_names: dict[str, dict[str, tuple[str, ...]]] = {}  # for each kind of name, the words to replace in it
     findings: dict[str, tuple[Finding, ...]] = {}  # in prose
     rostered: dict[str, tuple[str, ...]] = {}  # the entries of the roster that a value, a name or prose holds
+    unread: frozenset[str] = frozenset()  # sessions that nothing was decided for, by their first record
 
     @property
     def stamp(self) -> str:
@@ -58,6 +59,7 @@ class DayDecisions(Struct, frozen=True, dict=True):
             {text: self.private_names[text] for text in texts if text in self.private_names},
             {text: self.findings[text] for text in texts if text in self.findings},
             {text: self.rostered[text] for text in texts if text in self.rostered},
+            self.unread.intersection(texts),
         )
 
 
@@ -108,7 +110,7 @@ def _decide_history(run: Run, parts: Parts, known_names: list[str], stamp: str, 
     roster = _roster(run, everything, known_names)
     popular = _popular(everything)
     is_value = pl.col("kind") == "value"
-    undecided = everything.filter(pl.col("kind").is_in(["value", "name", "prose"]))
+    undecided = everything.filter(pl.col("kind").is_in(["value", "name", "prose", "unread"]))
     distinct = undecided.with_columns(holder=pl.when(is_value).then(pl.lit("")).otherwise("holder")).unique()
     whole = _decide_on(run, [Mention(*row) for row in distinct.iter_rows()], roster, popular)
     days = {day: whole.limited_to(_texts(run, parts, day)) for day in parts}
@@ -149,6 +151,7 @@ def _decide_on(
         private_names(run, [mention for mention in mentions if mention.kind == "name"], roster),
         {text: findings for text, findings in prose.items() if findings},
         rostered,
+        frozenset(mention.text for mention in mentions if mention.kind == "unread"),
     )
 
 

@@ -30,9 +30,10 @@ class Mention(NamedTuple):
     | name      | a table, column, schema or alias          | its kind                | a table's schema  |
     | own_name  | the words of a column's or table's name   |                         |                   |
     | prose     | a question, an error or a description     |                         |                   |
+    | unread    | the record id of a session that failed    |                         |                   |
     """
 
-    kind: Literal["user", "secret", "value", "name", "own_name", "prose"]
+    kind: Literal["user", "secret", "value", "name", "own_name", "prose", "unread"]
     text: str
     detail: str = ""
     holder: str = ""
@@ -95,7 +96,11 @@ def _build(run: Run, turns: Part | None, statements: Part | None) -> pl.DataFram
         rulebook = rulebook_for(run.supplier.privacy)
         people = dict(LABELLED_TURNS.scan(run, [turns]).select("record_id", "person").collect().iter_rows())
         for session in read_sessions(run, turns):
-            mentions |= mentions_in(session, rulebook, people[session[0].statement.record_id] or "")
+            first = session[0].statement.record_id
+            try:
+                mentions |= mentions_in(session, rulebook, people[first] or "")
+            except (ValueError, LookupError, ArithmeticError, RecursionError):  # one session must not stop a run
+                mentions.add(Mention("unread", first))
     return pl.DataFrame(sorted(mentions), schema=MENTIONS.schema, orient="row")
 
 

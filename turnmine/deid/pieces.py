@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from turnmine.core.spans import Form, Origin, Origins, Role
+from turnmine.core.spans import UNKNOWN, Form, Origin, Origins, Role
 
 _JSON_SCALAR = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?|-?(\d[\d.eE+-]*)')
 _ARRAY_ITEM = re.compile(r'"((?:[^"\\]|\\.)*+)"|([^{},"\s](?:[^{},"]*[^{},"\s])?)')
-_PATH_STEP = re.compile(r"""["']([^"']*)["']|([^\s$.,\[\]{}*"']+)""")
+_PATH_STEP = re.compile(r"""["']([^"']*)["']|([^\s$.,\[\]{}()=<>*"']+)""")
 _PATH_START = re.compile(r"(?:(?:lax|strict) )?\$[.\[]")
 # Escapes, classes, counts and flags are syntax. What remains is text, which an escaped dot does not end.
 _REGEX_PART = re.compile(
@@ -37,7 +37,7 @@ def pieces_of(value: str, form: Form, role: Role, origins: Origins) -> list[Piec
         if role == "regex":
             return list(_found(_REGEX_PART, value, "pattern", origins))
         if (role == "key" and "@" not in value) or _PATH_START.match(value):
-            return list(_found(_PATH_STEP, value, "key", ()))
+            return [_tested_or_key(step, value) for step in _found(_PATH_STEP, value, "key", ())]
         if value.lstrip()[:1] in ("{", "[", '"') and _is_json(value):
             return list(_scalars(value, role, origins))
         if value[:1] == "{" and value[-1] == "}" and ":" not in value:
@@ -49,6 +49,13 @@ def _found(pattern: re.Pattern[str], value: str, role: Role, origins: Origins) -
     for match in pattern.finditer(value):
         if group := match.lastindex:
             yield Piece(*match.span(group), match[group].replace("\\.", "."), "string", role, origins)
+
+
+def _tested_or_key(step: Piece, path: str) -> Piece:
+    """A path may have a filter: `$.people[*] ? (@.id == 88)`."""
+    before = path[max(0, step.start - 4) : step.start].rstrip(" '\"")[-1:]
+    role: Role = "equal" if before == "=" else "range" if before in ("<", ">") else "key"
+    return step if role == "key" else step._replace(role=role, origins=UNKNOWN)
 
 
 def _is_json(value: str) -> bool:
@@ -66,7 +73,7 @@ def _scalars(document: str, role: Role, origins: Origins) -> Iterator[Piece]:
         if match[3]:
             yield Piece(*match.span(3), match[3], "number", role, origins)
             continue
-        text = json.loads(f'"{match[1]}"') if "\\" in match[1] else match[1]
+        text = json.loads(f'"{match[1]}"').encode(errors="replace").decode()  # JSON can spell half a character
         if match[2]:
             origins = (Origin(text),)
             yield Piece(*match.span(1), text, "string", "key", ())

@@ -44,6 +44,8 @@ class ScrubbedSql(Struct, frozen=True):
 
 
 def scrub_session(turns: Sequence[LabelledTurn], decisions: DayDecisions) -> list[ScrubbedTurn]:
+    if turns[0].statement.record_id in decisions.unread:
+        raise ValueError("The session could not be read when the decisions were made.")
     rulebook = rulebook_for(decisions.policy)
     surveys = [survey_turn(turn, rulebook) for turn in turns]
     texts = (text for turn in turns for text in texts_of(turn).values())
@@ -60,6 +62,9 @@ def _scrub_turn(turn: LabelledTurn, survey: Survey, outcomes: Outcomes, decision
     frame = turn.frame and _scrub_frame(turn.frame, standalone, statement.dialect)
     is_broken = turn.frame is not None and frame is None  # a word that was replaced turned out to be syntax
     log = list(_decisions_on(turn, survey, outcomes))
+    kept_names = tuple(name for name in survey.names if name.lower() not in outcomes.renamed)
+    if is_broken:
+        log, kept_names = [decision for decision in log if decision.place == "preview"], ()
     if statement.sql and (is_broken or sql.text is None):
         log.append(Decision("sql", "statement", "", "withheld", "values cannot be told from SQL"))
     texts = {}
@@ -77,7 +82,7 @@ def _scrub_turn(turn: LabelledTurn, survey: Survey, outcomes: Outcomes, decision
         preview=statement.preview and _scrub_preview(statement.preview, survey, outcomes, turn.spans, sql),
         decisions=tuple(log),
         literals=sql.kept.union(sql.replaced.values(), gold.kept, gold.replaced.values()),
-        names=tuple(name for name in survey.names if name.lower() not in outcomes.renamed),
+        names=kept_names,
         **texts,
     )
 

@@ -50,7 +50,7 @@ class _Survey:
 
 def spans_of(parsed: Parsed) -> Spans:
     """Describe a statement, whether it parses or not. The trees are left as they are."""
-    if parsed.problem == "tokens":
+    if parsed.problem == "tokens" or _has_command(parsed) or (parsed.problem and _has_stray_quote(parsed.tokens)):
         return Spans(complete=False)
     try:
         survey = _survey(parsed)
@@ -64,9 +64,8 @@ def spans_of(parsed: Parsed) -> Spans:
         if word.upper() not in _builtin_functions(parsed.dialect):
             for part in word.split("."):  # BigQuery quotes a whole path as one token
                 names.setdefault(part, "other" if parsed.trees else "unknown")
-    complete = not _has_command(parsed) and (parsed.problem is None or not _has_stray_quote(parsed.tokens))
     comments = find_comments(parsed.text, parsed.tokens)
-    return Spans(tuple(values), comments, names, survey.schemas, survey.outputs, complete)
+    return Spans(tuple(values), comments, names, survey.schemas, survey.outputs)
 
 
 def find_comments(text: str, tokens: list[Token]) -> tuple[tuple[int, int], ...]:
@@ -98,12 +97,22 @@ def _survey(parsed: Parsed) -> _Survey:
     for column in (*quoted, *pivoted):
         if (start := column.this.meta_get("start")) is not None:
             survey.placed[start] = "quoted_name", context_of(column, lineage)
+    if nodes[exp.JSONPathKey]:
+        _place_quoted_keys(parsed.tokens, survey)
     for literal_type in LITERALS:
         for literal in nodes.get(literal_type, ()):
             _place(literal, context_of(literal, lineage), survey)
     if parsed.trees and isinstance(parsed.trees[-1], exp.Query):
         survey.outputs = lineage.outputs(parsed.trees[-1])
     return survey
+
+
+def _place_quoted_keys(tokens: list[Token], survey: _Survey) -> None:
+    """`doc:"Ada Quill"` means what `doc['Ada Quill']` does."""
+    keys = [t for t in tokens if t.token_type is TokenType.IDENTIFIER and survey.names.get(t.text) == "key"]
+    for token in keys:
+        survey.placed[token.start] = "quoted_name", ("key", ())
+        survey.names.pop(token.text, None)
 
 
 def _place(literal: exp.Expr, context: Context, survey: _Survey) -> None:

@@ -13,7 +13,8 @@ from turnmine.sql.spans import FORMS
 
 Edit = tuple[int, int, str]  # start, end, and the text to put there
 
-_OPENING = re.compile(r"""\$\w*\$|[A-Za-z&]{0,2}(?:'''(?=.*'''$)|\"\"\"(?=.*\"\"\"$)|['"])|0[xXbB]|[\[`]|""", re.DOTALL)
+_OPENING = re.compile(r"""\$\w*\$|[A-Za-z&]{0,2}['"]|0[xXbB]|[\[`]""")
+_TRIPLE_OPENING = re.compile("[rRbB]{0,2}(?:'''|\"\"\")")  # elsewhere than in BigQuery, that is an escaped quote
 
 
 def splice(sql: str, edits: Iterable[Edit]) -> str:
@@ -26,10 +27,12 @@ def splice(sql: str, edits: Iterable[Edit]) -> str:
 
 def value_edit(sql: str, span: Span, value: str, dialect: str) -> Edit:
     """Give a literal another value, in the same kind of quotes wherever it needs no escapes."""
-    opening = match[0] if (match := _OPENING.match(sql[span.start : span.end])) else ""
+    raw = sql[span.start : span.end]
+    match = (dialect == "bigquery" and _TRIPLE_OPENING.match(raw)) or _OPENING.match(raw)
+    opening = match[0] if match else ""
     closing = opening if opening.startswith("$") else re.sub(r"""[^'"`\]]""", "", opening.replace("[", "]"))
     is_raw = opening.startswith(("$", "r", "R"))
-    if closing and (closing in value or (not is_raw and re.search(r"[\\\n\r]", value))):
+    if closing and (closing[0] in value or (not is_raw and re.search(r"[\\\n\r]", value))):
         return span.start, span.end, exp.Literal.string(value).sql(dialect)
     return span.start, span.end, opening + value + closing
 
