@@ -6,10 +6,14 @@ import pytest
 from tests.release.shop import SNAPSHOT
 from turnmine.release.answers import Answer
 from turnmine.release.execution import execute
-from turnmine.release.synthetic.design import KnownSchema
+from turnmine.release.synthetic.design import Design, KnownSchema, Parsed
+from turnmine.release.synthetic.planting import Style
 from turnmine.release.synthetic.search import Query, Searcher
+from turnmine.release.synthetic.solving import Solver
+from turnmine.release.synthetic.values import TODAY
 from turnmine.release.validation import ValidationDatabase, build_validation_database, write_databases
 from turnmine.sql.mistakes import mistakes
+from turnmine.sql.portable.plain import plain_query
 from turnmine.sql.sandbox import Limits, Sandbox
 
 CASES = re.findall(
@@ -94,6 +98,27 @@ def test_a_query_without_a_sure_result_is_marked_and_spoils_no_other(sandbox, sq
     bad, good = search(sandbox, sql, "SELECT a FROM t WHERE x > 1")
     assert bad.outcome.reason == reason
     assert isinstance(good.outcome, Answer)
+
+
+def chain(first, step, last):
+    steps = (f"c{number + 1} AS ({step.format(f'c{number}')})" for number in range(30))
+    return f"WITH c0 AS ({first}), {', '.join(steps)} {last}"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT a FROM t WHERE " + " OR ".join(f"b = {number}" for number in range(1200)),
+        chain("SELECT * FROM t", "SELECT * FROM {0} a JOIN {0} b USING (k)", "SELECT k FROM c30 JOIN t USING (z)"),
+        chain("SELECT x FROM t", "SELECT x OR x AS x FROM {}", "SELECT x FROM c30"),
+        "SELECT k FROM t GROUP BY k HAVING COUNT(*) > 1000000000",
+    ],
+    ids=["a long filter", "doubling joins", "doubling aliases", "a huge group"],
+)
+def test_reading_a_query_takes_no_more_than_its_size(sandbox, sql):
+    design = Design([Parsed(plain_query(sql, "snowflake", TODAY), "snowflake")], KnownSchema(None))
+    database = design.grow([0], Solver(sandbox), Style(), seed=0)
+    assert 0 < len(repr(database)) < 100_000
 
 
 def test_turns_may_use_one_column_with_two_types(sandbox):

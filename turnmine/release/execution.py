@@ -15,6 +15,7 @@ from turnmine.sql.portable.runnable import Runnable, make_runnable
 from turnmine.sql.sandbox import Limits, QueryError, Result, Sandbox
 
 LIMITS = Limits(seconds=10, rows=50_000)
+BUILD_LIMITS = Limits(seconds=5, rows=LIMITS.rows)  # so that what was scorable here also is on a slower machine
 LONGEST_QUERY = 200_000  # characters
 
 Unscorable = Literal["empty", "tied", "random", "untranslatable", "failed", "too_costly"]

@@ -12,7 +12,7 @@ from turnmine.core.executor import run_shards
 from turnmine.core.schema import Snapshot
 from turnmine.core.settings import Settings
 from turnmine.release.answers import Answer, is_blank
-from turnmine.release.execution import LIMITS, execute
+from turnmine.release.execution import BUILD_LIMITS, execute
 from turnmine.release.records import Contents, RecoveryCase, ReleasedTurn, Session
 from turnmine.release.synthetic.design import KnownSchema
 from turnmine.release.synthetic.search import Found, Query, Searcher
@@ -42,7 +42,7 @@ def ground(candidates: Sequence[Candidate], snapshots: Mapping[str, Snapshot], s
 
 def _ground_shard(candidates: Sequence[Candidate], snapshots: Mapping[str, Snapshot]) -> Contents:
     contents = Contents()
-    with Sandbox(None, LIMITS) as sandbox:
+    with Sandbox(None, BUILD_LIMITS) as sandbox:
         ids = {candidate.schema_snapshot_id for candidate in candidates}
         searchers = {id_: Searcher(sandbox, KnownSchema(snapshots.get(id_ or ""))) for id_ in ids}
         for candidate in candidates:

@@ -17,7 +17,7 @@ from turnmine.core.files import replacing
 from turnmine.core.hashing import digest
 from turnmine.core.schema import Snapshot
 from turnmine.release.answers import Answer
-from turnmine.release.execution import LIMITS, Unanswered, answer, execute
+from turnmine.release.execution import BUILD_LIMITS, LIMITS, Unanswered, answer, execute
 from turnmine.release.synthetic.design import KnownSchema
 from turnmine.release.synthetic.search import Query, Searcher
 from turnmine.release.synthetic.tables import Column, Database, Table, encoded, select_columns
@@ -39,7 +39,7 @@ def database_id(database: Database) -> str:
 
 def build_validation_database(path: Path, queries: Sequence[Query], snapshot: Snapshot | None) -> dict[Query, str]:
     """Write a file for one session's queries, and return the id of the database that each is to run on."""
-    with Sandbox(None, LIMITS) as sandbox:
+    with Sandbox(None, BUILD_LIMITS) as sandbox:
         found = Searcher(sandbox, KnownSchema(snapshot)).search(queries)
     with replacing(path) as draft:
         write_databases(draft, {database_id(one.database): one.database for one in found.values()})

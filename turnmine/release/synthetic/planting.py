@@ -18,6 +18,7 @@ from turnmine.sql.implied.needs import Needs
 
 LONGEST_LIMIT = 100  # a longer one is not reached
 MOST_ROWS = 2500  # for one query
+LARGEST_GROUP = 20_001  # for a query that is empty without one so large
 MOST_CONDITIONS = 40  # that get near misses
 FIRST_SERIAL = 200  # lower indexes are those of groups
 
@@ -57,7 +58,8 @@ class Plot:
 
 def plant(plot: Plot, needs: Needs, solution: Solution, style: Style) -> None:
     planter = _Planter(plot, needs, solution)
-    sizes = _group_sizes(needs, solution, plot.random) if style.groups else [needs.least_size]
+    sizes = _group_sizes(needs, solution, plot.random) if style.groups else []
+    sizes = sizes or [needs.least_size if needs.least_size <= LARGEST_GROUP else 1]
     for group, size in enumerate(sizes):
         hits = round(size * (1 - (group + 0.5) / len(sizes))) if style.groups else size  # a rate for each group
         for member in range(size):
@@ -70,7 +72,12 @@ def plant(plot: Plot, needs: Needs, solution: Solution, style: Style) -> None:
 
 
 def _group_sizes(needs: Needs, solution: Solution, random: Random) -> list[int]:
-    """Sizes fall with the group's number, so they stay distinct when several queries fill the same groups."""
+    """Sizes fall with the group's number, so they stay distinct when several queries fill the same groups.
+
+    There are none if they would take too many rows.
+    """
+    if needs.least_size > MOST_ROWS:
+        return []
     limit = max(needs.demands.limit, needs.depth if needs.sorted_by_count else 0)
     groups = max(4, solution.variety, limit + 2 if limit <= LONGEST_LIMIT else 0)
     if not needs.keys:
@@ -85,7 +92,7 @@ def _group_sizes(needs: Needs, solution: Solution, random: Random) -> list[int]:
         sizes = [size + needs.least_size - 1 for size in sizes]
         sizes[0] += max(random.randrange(2), min(needs.depth, 25), solution.variety - 1)
     budget = MOST_ROWS // max(1, len(needs.demands.mentions))
-    return sizes if sum(sizes) <= budget else [min(needs.least_size, MOST_ROWS)]
+    return sizes if sum(sizes) <= budget else []
 
 
 class _Planter:

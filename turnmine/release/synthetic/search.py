@@ -67,12 +67,12 @@ class Searcher:
         return found
 
     def _alone(self, query: Query, design: Design | None, position: int, trouble: Unanswered) -> Found | None:
-        if trouble.reason not in ("empty", "tied", "failed"):
+        if trouble.reason in ("random", "untranslatable"):
             return None
         if trouble.reason == "failed":
             # The session's other queries, or the snapshot, may want other columns or types of the same tables.
             design, position = _design([_parse(query)], KnownSchema(None)), 0
-        for seed, style in enumerate(_FALLBACKS, 1):
+        for seed, style in enumerate(_FALLBACKS[-1:] if trouble.reason == "too_costly" else _FALLBACKS, 1):
             attempt = self._try(query, self._grow(design, [position], style, seed))
             if isinstance(attempt.outcome, Answer):
                 return attempt

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from itertools import chain, zip_longest
+from itertools import chain, product, zip_longest
 from typing import Any
 
 from turnmine.sql.implied.kinds import MOMENTS, NUMBERS, Kind
@@ -18,7 +18,7 @@ TODAY = datetime(2026, 11, 18, 12, tzinfo=UTC)
 Value = Any  # as JSON holds it
 
 _CYCLES = {"month": (1, 12), "quarter": (1, 4), "hour": (0, 24), "day": (1, 28), "year": (TODAY.year - 24, 25)}
-_MOMENT = re.compile(r"(1[89]\d\d|2[01]\d\d)(?:[-/]?(\d\d?)(?:[-/]?(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d))?.*)?)?)?%?")
+_MOMENT = re.compile(r"(\d{4})(?:[-/]?(\d\d?)(?:[-/]?(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d))?.*)?)?)?%?")
 _NUMBER = re.compile(r"-?(\d{1,17}\.?\d*|\.\d+)")
 # The boundary comes first, then other months, then the days between.
 _DAYS = (0, 1, -1, *(sign * days for days in (*range(33, 400, 33), *range(2, 31)) for sign in (1, -1)))
@@ -61,9 +61,13 @@ def candidates(domain: Domain, constants: tuple[str, ...]) -> tuple[Value, ...]:
     numbers = [float(constant) for constant in constants if _NUMBER.fullmatch(constant)]
     values: list[Value]
     if domain.kind in MOMENTS or domain.date_format:
-        values = [_written(moment, domain) for moment in _around_moments(moments or [TODAY], domain.kind)]
+        around = [*_around_moments(moments or [TODAY], domain.kind), *_named_by_parts(moments, numbers)]
+        values = [_written(moment, domain) for moment in around]
     elif domain.kind in NUMBERS:
-        values = [*_around_numbers(numbers, domain.kind), *_moments_as_numbers(moments)]
+        exact = [
+            int(constant) for constant in constants if constant.isascii() and constant.isdigit() and len(constant) < 19
+        ]
+        values = [*exact, *_around_numbers(numbers, domain.kind), *_moments_as_numbers(moments)]
     elif domain.kind == "text":
         values = [*_around_texts(constants), *_moments_as_texts(moments), *(f"{n + 1:g}" for n in numbers)]
     else:
@@ -79,15 +83,20 @@ def _written(moment: datetime, domain: Domain) -> Value:
 
 
 def _moment(constant: str) -> datetime | None:
-    if match := _MOMENT.fullmatch(constant):
+    if (match := _MOMENT.fullmatch(constant)) and ("-" in constant or "1800" <= match[1] < "2200"):
         year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
         with suppress(ValueError):
             return datetime(year, month or 1, day or 1, hour, minute, second, tzinfo=UTC)
     return None
 
 
+def _within_calendar(moment: datetime) -> datetime:
+    """An open-ended row is often valid to 9999-12-31, a day that has no next."""
+    return moment if 1000 < moment.year < 9000 else TODAY
+
+
 def _around_moments(moments: Sequence[datetime], kind: Kind) -> Iterator[datetime]:
-    anchors = moments[:6]
+    anchors = [_within_calendar(moment) for moment in moments[:6]]
     yield from moments
     for days in (*_DAYS, *_YEARS_AGO):
         yield from (anchor + timedelta(days=days) for anchor in anchors)
@@ -95,6 +104,15 @@ def _around_moments(moments: Sequence[datetime], kind: Kind) -> Iterator[datetim
             yield from (anchor + timedelta(days=days, minutes=(days * 317 - 61) % 1440) for anchor in anchors)
     if kind == "timestamp":
         yield from (anchor + timedelta(minutes=minutes) for anchor in anchors for minutes in range(-59, 700, 29))
+
+
+def _named_by_parts(moments: Sequence[datetime], numbers: Sequence[float]) -> Iterator[datetime]:
+    """For conditions on the year, month, day, weekday or hour, each by itself."""
+    small = [int(number) for number in numbers if 0 <= number <= 31][:4]
+    year = _within_calendar(moments[0]).year if moments else TODAY.year - 1
+    months, hours = [n for n in small if 1 <= n <= 12], [n for n in small if n < 24] or [0]
+    for month, day, hour in product(months or [1], (*small, *range(1, 8)), hours) if small else ():
+        yield datetime(year, month, 1, hour, tzinfo=UTC) + timedelta(days=day - 1)
 
 
 def _around_numbers(numbers: Sequence[float], kind: Kind) -> Iterator[Value]:
@@ -109,14 +127,18 @@ def _around_numbers(numbers: Sequence[float], kind: Kind) -> Iterator[Value]:
 
 
 def _moments_as_numbers(moments: Sequence[datetime]) -> Iterator[int]:
-    for moment in (anchor + timedelta(days=days) for days in (0, 1, -1, 9, -9, 40, -40) for anchor in moments[:3]):
+    for moment in _few_around(moments):
         yield int(f"{moment:%Y%m%d}")
         yield from (int(moment.timestamp()) * scale for scale in (1, 1000, 1_000_000))
 
 
 def _moments_as_texts(moments: Sequence[datetime]) -> Iterator[str]:
-    for moment in (anchor + timedelta(days=days) for days in (0, 1, -1, 9, -9, 40, -40) for anchor in moments[:3]):
+    for moment in _few_around(moments):
         yield from (f"{moment:%Y-%m-%d}", f"{moment:%Y%m%d}")
+
+
+def _few_around(moments: Sequence[datetime]) -> list[datetime]:
+    return [_within_calendar(one) + timedelta(days=days) for days in (0, 1, -1, 9, -9, 40, -40) for one in moments[:3]]
 
 
 def _around_texts(constants: Sequence[str]) -> Iterator[str]:

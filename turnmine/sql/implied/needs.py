@@ -202,6 +202,9 @@ def _choices(terms: list[exp.Expr]) -> Iterator[exp.Expr]:
 
 def _test(condition: exp.Expr, needs: Needs, dialect: str) -> Test | None:
     """The condition as it stands for a group of one row; None if it cannot be judged from that."""
+    least, most = ({node.this for node in condition.find_all(end)} for end in (exp.Min, exp.Max))
+    if least & most:  # a span, which any group of several rows has
+        return None
     holder = exp.Paren(this=condition.copy())
     for node in reversed(list(holder.find_all(exp.AggFunc, *_WRAPPERS))):
         if isinstance(node, _COUNTS):

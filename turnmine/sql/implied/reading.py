@@ -10,6 +10,7 @@ from turnmine.sql.portable.spellings import JSON_READS
 # Each mention of a CTE is read afresh, as a self-join wants different rows on each side. That can double at every
 # level, and so can inlined aliases: past these sizes, readings are shared and terms are given up.
 MOST_MENTIONS = 24
+MOST_READINGS = 200
 LARGEST_TERM = 250
 
 
@@ -23,6 +24,7 @@ class _Reader:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.demands = Demands()
+        self.readings = 0
         self.read_ctes: dict[int, Relation] = {}
 
     def query(self, node: exp.Expr, parent: Scope) -> Relation:
@@ -78,6 +80,7 @@ class _Reader:
         for output in node.expressions:
             if not output.is_star or isinstance(output, exp.Subquery):
                 term = self._term(output.unalias(), scope)
+                term = term if sum(1 for _ in term.walk()) <= LARGEST_TERM else unknown()
                 result.outputs.append((output.alias_or_name, term))
                 if output.alias:
                     scope.aliases[output.alias] = term
@@ -119,8 +122,8 @@ class _Reader:
                 match = exp.EQ(this=earlier.column(name, self.catalog), expression=source.column(name))
                 self.demands.terms.append(match)
                 self.demands.conditions.append(match)
-            if on := join.args.get("on"):
-                self.demands.conditions.append(self._term(on, scope))
+            for condition in filter(None, map(join.args.get, ("on", "match_condition"))):
+                self.demands.conditions.append(self._term(condition, scope))
 
     def _add_source(self, node: exp.Expr, scope: Scope) -> Relation:
         if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table):  # a join in parentheses
@@ -156,7 +159,9 @@ class _Reader:
     def _cte(self, cte: exp.CTE, scope: Scope | None) -> Relation:
         if scope is None:
             return Relation((name, unknown()) for name in cte.alias_column_names or cte.this.unnest().named_selects)
-        if id(cte) not in self.read_ctes or 0 < len(self.demands.mentions) < MOST_MENTIONS:
+        has_room = len(self.demands.mentions) < MOST_MENTIONS and self.readings < MOST_READINGS
+        if has_room or id(cte) not in self.read_ctes:
+            self.readings += 1
             result = self.query(cte.this, scope)
             if names := cte.alias_column_names:
                 result = Relation(zip(names, [term for _, term in result.outputs], strict=False), result.stars)
@@ -192,7 +197,7 @@ class _Reader:
     def _term(self, node: exp.Expr, scope: Scope) -> exp.Expr:
         term = self._resolved(node, scope)
         self.demands.terms.append(term)
-        return term if sum(1 for _ in term.walk()) <= LARGEST_TERM or _is_chain(term) else unknown()
+        return term
 
     def _resolved(self, node: exp.Expr, scope: Scope) -> exp.Expr:
         if isinstance(node, exp.Column):
@@ -221,7 +226,7 @@ class _Reader:
 
     def _nested(self, term: exp.Expr) -> exp.Expr | None:
         """A step into a nested value, as a slot of its own."""
-        if isinstance(term, JSON_READS):
+        if isinstance(term, (*JSON_READS, exp.JSONExtractArray, exp.JSONValueArray)):
             return self.demands.inside(term.this, json_steps(term, ELEMENT), as_json=True) or unknown()
         if isinstance(term, exp.Dot) and isinstance(term.expression, exp.Identifier):
             return self.demands.inside(term.this, (term.name,))
@@ -240,6 +245,9 @@ class _Reader:
         if isinstance(term, exp.ArrayContains):
             element = self.demands.inside(term.this, (ELEMENT,))
             return element and exp.EQ(this=element, expression=term.expression)
+        if isinstance(term, exp.ArrayOverlaps | exp.ArrayContainsAll) and isinstance(term.expression, exp.Array):
+            element = self.demands.inside(term.this, (ELEMENT,))
+            return element and exp.In(this=element, expressions=term.expression.expressions)
         if isinstance(term, exp.Any) and isinstance(term.this, exp.Paren):
             return self.demands.inside(term.this, (ELEMENT,))
         if isinstance(term, exp.ArraySize | exp.ArrayToString | exp.Explode):
@@ -284,8 +292,3 @@ def _must_find_nothing(subquery: exp.Expr) -> bool:
     if isinstance(test, exp.All):
         return isinstance(test.parent, exp.NEQ)
     return isinstance(test, exp.In | exp.Exists) and isinstance(test.parent, exp.Not)
-
-
-def _is_chain(term: exp.Expr) -> bool:
-    """A long list of filters is large, but is never inlined anywhere."""
-    return isinstance(term, exp.Connector | exp.In)

@@ -7,6 +7,8 @@ from sqlglot import exp
 
 from turnmine.sql.implied.demands import Demands, unknown
 
+ELEMENT_CLAIM = 0.5  # below that of any table whose columns are not declared, above that of any whose are
+
 
 @dataclass
 class Catalog:
@@ -27,11 +29,24 @@ class Relation:
         self.stars = list(stars)  # the relations whose other columns it passes on
 
     def has(self, name: str) -> bool:
-        return any(name == output for output, _ in self.outputs) or any(star.has(name) for star in self.stars)
+        return any(relation._has_own(name) for relation in self._with_stars())
 
     def claim(self, name: str) -> float:
         """How likely it is to hold a column that nothing is known to hold; 0 if it cannot."""
-        return max((star.claim(name) for star in self.stars), default=0)
+        return max(relation._own_claim(name) for relation in self._with_stars())
+
+    def _has_own(self, name: str) -> bool:
+        return any(name == output for output, _ in self.outputs)
+
+    def _own_claim(self, name: str) -> float:
+        return 0
+
+    def _with_stars(self) -> list["Relation"]:
+        """Itself and all behind its stars, each once, though joined CTEs reach them along many paths."""
+        found = [self]
+        for relation in found:
+            found += [star for star in dict.fromkeys(relation.stars) if star not in found]
+        return found
 
     def column(self, name: str) -> exp.Expr:
         for output, term in self.outputs:
@@ -49,10 +64,10 @@ class BaseTable(Relation):
         self.known = catalog.columns.setdefault(table, {})
         demands.mentions.append(table)
 
-    def has(self, name: str) -> bool:
+    def _has_own(self, name: str) -> bool:
         return name in self.known
 
-    def claim(self, name: str) -> float:
+    def _own_claim(self, name: str) -> float:
         if self.table in self.catalog.complete:
             return 0.1
         if name in self.catalog.hints.get(self.table, ()):
@@ -72,8 +87,8 @@ class Elements(Relation):
         super().__init__()
         self.element, self.demands = element, demands
 
-    def claim(self, name: str) -> float:
-        return 0.5
+    def _own_claim(self, name: str) -> float:
+        return ELEMENT_CLAIM
 
     def column(self, name: str) -> exp.Expr:
         return self.demands.inside(self.element, (name,)) or unknown()
@@ -125,7 +140,7 @@ class Scope:
             alias = scope.aliases.get(name)
             if alias and not (aggregated and alias.find(exp.AggFunc)):
                 return alias.copy()
-            claimants = [source for source in scope.sources.values() if source.claim(name) >= 0.5]
+            claimants = [source for source in scope.sources.values() if source.claim(name) >= ELEMENT_CLAIM]
             if len(claimants) > 1 and not catalog.guessing:
                 catalog.undecided = True
                 return unknown()

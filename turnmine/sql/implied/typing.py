@@ -24,7 +24,15 @@ _NAMES: list[tuple[Kind, re.Pattern[str]]] = [
 ]
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Nullif)
 _TEXT_TESTS = (exp.Like, exp.ILike, exp.RegexpLike, exp.StartsWith, exp.EndsWith, exp.Contains, exp.Length, exp.Split)
-_DATED = (*kinds.DATE_PARTS, *kinds.DATE_SHIFTS, *kinds.TO_MOMENT, exp.TimeToStr, exp.ToChar, exp.Dayname)
+_DATED = (
+    *kinds.DATE_PARTS,
+    *kinds.DATE_SHIFTS,
+    *kinds.TO_MOMENT,
+    exp.TimeToStr,
+    exp.ToChar,
+    exp.Dayname,
+    exp.StrToUnix,
+)
 _FORMATTED = (exp.StrToDate, exp.StrToTime, exp.TsOrDsToDate, exp.ParseDatetime)
 
 

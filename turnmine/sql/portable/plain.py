@@ -8,6 +8,7 @@ from turnmine.sql.portable.spellings import respell
 from turnmine.sql.purity import pure_query
 from turnmine.sql.transpile import pin_clock, stored_tables
 
+LONGEST_CHAIN = 32
 STORED = "stored"  # marks, in a table's `meta`, that it is no CTE
 
 
@@ -16,6 +17,7 @@ def plain_query(sql: str, dialect: str, now: datetime) -> exp.Expr:
     tree = pure_query(sql, dialect)
     while isinstance(tree, exp.Subquery) and not any(tree.args.get(part) for part in ("order", "limit", "with_")):
         tree = tree.this.pop()
+    _balance_long_chains(tree)
     for node in reversed(list(tree.walk())):  # children first
         respell(node, dialect)
     pin_clock(tree, now)
@@ -23,6 +25,18 @@ def plain_query(sql: str, dialect: str, now: datetime) -> exp.Expr:
         identifier.args.update(this=identifier.name.lower(), quoted=True, temporary=None, global_=None)
     _flatten_table_names(tree)
     return tree
+
+
+def _balance_long_chains(tree: exp.Expr) -> None:
+    """A BI tool's thousand ORs make a tree a thousand deep, which is too much for Python and for DuckDB."""
+    for chain in [node for node in tree.find_all(exp.And, exp.Or) if not node.same_parent]:
+        terms = list(chain.flatten(unnest=False))
+        if len(terms) > LONGEST_CHAIN:
+            while len(terms) > 1:
+                pairs = zip(terms[::2], terms[1::2], strict=False)
+                odd = terms[len(terms) // 2 * 2 :]
+                terms = [*(exp.Paren(this=type(chain)(this=left, expression=right)) for left, right in pairs), *odd]
+            chain.replace(terms[0])
 
 
 def _flatten_table_names(tree: exp.Expr) -> None:
@@ -56,6 +70,8 @@ def exploded(source: exp.Expr) -> exp.Expr | None:
 
 def json_steps(read: exp.Expr, element: str) -> tuple[str, ...]:
     path = read.expression
+    if path is None:
+        return ()
     if isinstance(path, exp.JSONPath):
         return tuple(part.name if isinstance(part, exp.JSONPathKey) else element for part in path.expressions[1:])
     return tuple(path.name.strip("{}").split(","))

@@ -18,7 +18,7 @@ from turnmine.sql.portable.spellings import FLATTEN_COLUMNS, JSON_READS
 WIDEST_DECIMAL = 38
 
 _ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.NEQ, exp.Between)
-_TEXT_READERS = (*kinds.TEXT_FUNCTIONS, exp.Like, exp.ILike, exp.RegexpLike, exp.Length, exp.StrToDate, exp.StrToTime)
+_TEXT_READERS = (*kinds.TEXT_FUNCTIONS, exp.Like, exp.ILike, exp.RegexpLike, exp.Length, exp.StrToUnix)
 _DATE_PARTS = Dialect.DATE_PART_MAPPING | {"WW": "WEEK", "QQ": "QUARTER", "SS": "SECOND"}
 _SHORT_DATE = re.compile(r"(\d{4})(?:-?(\d\d)(\d\d)?)?")
 

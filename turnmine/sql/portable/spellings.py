@@ -4,6 +4,7 @@ import msgspec
 from sqlglot import exp
 
 from turnmine.sql.portable.conversions import conversion
+from turnmine.sql.portable.functions import other_function
 
 JSON_READS = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar)
 FLATTEN_COLUMNS = ("seq", "key", "path", "index", "value", "this")
@@ -23,6 +24,8 @@ def respell(node: exp.Expr, dialect: str) -> None:
         node.replace(node.this)
     elif isinstance(node, exp.TableFromRows | exp.Lateral | exp.Table):
         _table_function(node, dialect)
+    elif isinstance(node, exp.LimitOptions):
+        node.set("with_ties", None)  # a result that is tied at its limit is not scored anyway
     elif isinstance(node, exp.Select):
         node.set("options", None)  # hints to the optimiser
         _rename_shadowing_elements(node)
@@ -42,7 +45,7 @@ def _other_call(node: exp.Expr, dialect: str) -> exp.Expr | None:
         return exp.paren(_json_read(node.this, node.expression.name).is_(exp.null()).not_())
     if isinstance(node, exp.ArrayContainsAll) and node.expression.name.startswith('{"'):
         return _containment(node.this, node.expression.name)
-    return conversion(node, dialect)
+    return conversion(node, dialect) or other_function(node)
 
 
 def _containment(document: exp.Expr, written: str) -> exp.Expr | None:
