@@ -159,6 +159,13 @@ def test_folders_globs_and_urls(read, log):
             read(missing)
 
 
+def test_the_workspaces_own_files_are_no_logs_but_it_may_hold_some(run, log, tmp_path):
+    statements(run, log)
+    assert statements(run, tmp_path).height == 2
+    dropped = write(run.workspace.private / "drop" / "more.jsonl", [row(5)])
+    assert statements(run, dropped.parent).height == 3
+
+
 def test_each_kind_takes_only_its_own_files(run):
     sources = [Source(str(EXPORTS / name)) for name in ("snowflake.csv", "genie.json")]
     assert [ingest_files(run, sources, kind).rows for kind in ("bi", "warehouse", "bi")] == [2, 7, 0]

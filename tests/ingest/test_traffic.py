@@ -162,6 +162,7 @@ def test_schedules_and_what_only_resembles_them(read):
     machines = {
         "hourly_and_late": [n * 3600 + chance.uniform(0, 50) for n in range(12)],
         "odd_period": [n * 2183 for n in range(8)],
+        "often_missed": [n * 2183 for n in (0, 1, 4, 9, 11, 18, 22)],
         "weekdays": [n * DAY for n in (0, 1, 2, 3, 4, 7)],
         "two_jobs": [n * 7000 + offset for n in range(6) for offset in (0, 777)],
         "five_jobs": [n * 2183 + offset for n in range(90) for offset in (0, 41, 333, 1010, 1777)],

@@ -16,6 +16,7 @@ from turnmine.core.workspace import Workspace
 EXPORT_NAME = re.compile(r"\.(?:csv|tsv|json|jsonl|ndjson|parquet)(?:\.gz)?$", re.IGNORECASE)
 UNFINISHED_NAME = re.compile(r"\.(?:tmp|part|partial|crdownload|unfinished)$|(?:^|/)[._~]", re.IGNORECASE)
 WILDCARD = re.compile(r"[*?\[]")
+OUR_OWN = ("private", "published", "dagster", "workspace.json")
 STORES = ("s3", "gs", "gcs", "abfs", "abfss", "file")
 
 
@@ -51,18 +52,13 @@ def find_files(workspace: Workspace, path: str) -> list[LogFile]:
             raise UserError(f"No file matches {path}. Check the pattern.")
     else:
         raise UserError(f"There is no file or folder at {place}. Check the path.")
+    # A folder of logs may hold the workspace, and the workspace may hold a folder of logs.
+    ours = [workspace.root / name for name in OUR_OWN if not place.is_relative_to(workspace.root / name)]
     return [
         _local(file, expected=bool(EXPORT_NAME.search(file.name)))
         for file in sorted(found)
-        if file.is_file() and not _is_our_own(workspace, file)
+        if file.is_file() and not any(file.is_relative_to(own) for own in ours)
     ]
-
-
-def _is_our_own(workspace: Workspace, file: Path) -> bool:
-    """A folder of logs may hold the workspace, which may in turn hold a folder of logs."""
-    if not file.is_relative_to(workspace.root):
-        return False
-    return file.relative_to(workspace.root).parts[0] in ("private", "published", "dagster", workspace.marker.name)
 
 
 def _local(path: Path, *, expected: bool) -> LogFile:

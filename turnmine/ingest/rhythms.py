@@ -52,6 +52,9 @@ def scheduled_series(habits: pl.LazyFrame) -> pl.Series:
     is_round = [
         (gap >= period - late) & (((gap + late) % period) <= 2 * late) for period, late in ROUND_PERIODS.items()
     ]
+    # Where runs are missed, each gap is still a whole number of the shortest.
+    beat = gap.quantile(0.1, "lower").over("series")
+    is_multiple = (beat >= 20 * slack) & ((gap + slack) % beat <= 2 * slack)
     frequent = habits.group_by("series").agg(total=pl.col("runs").sum()).filter(pl.col("total") >= FEWEST_RUNS)
     return (
         habits.select("series", "times")
@@ -60,7 +63,7 @@ def scheduled_series(habits: pl.LazyFrame) -> pl.Series:
         .sort("series", "times")
         .with_columns(gap=pl.when(series == series.shift()).then(pl.col("times").diff().dt.total_milliseconds() / 1000))
         .filter(gap > SAME_RUN_SECONDS)
-        .with_columns(on_beat=pl.any_horizontal(*repeats, *is_round).fill_null(False))
+        .with_columns(on_beat=pl.any_horizontal(*repeats, *is_round, is_multiple).fill_null(False))
         .group_by("series")
         .agg(
             scheduled=(pl.len() >= FEWEST_RUNS - 1)
