@@ -1,0 +1,128 @@
+"""The one client for OpenAI-compatible endpoints. It calls only the address that the user gave."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Struct
+
+from turnmine.core.errors import UserError
+from turnmine.core.printable import printable
+
+Message = dict[str, Any]
+
+LONGEST_DETAIL = 300
+_ABOUT_THE_REQUEST = (400, 413, 422)  # such as a dialogue too long for the model; the next one may pass
+_REMEDIES = {
+    401: "Name the environment variable that holds its API key with --key-variable.",
+    403: "Check that the key in --key-variable may use this model.",
+    404: "Check --model, and that --endpoint is the API's root, which mostly ends in /v1.",
+    429: "Run the same command again later, or with more --retries. It resumes.",
+}
+
+
+class Function(Struct):
+    name: str | None = None
+    arguments: Any = None  # JSON text, though some servers send the object
+
+
+class ToolCall(Struct):
+    id: str | None = None
+    function: Function = msgspec.field(default_factory=Function)
+
+
+class Reply(Struct):
+    content: str | None = None
+    tool_calls: list[ToolCall] | None = None
+
+
+class _Choice(Struct):
+    message: Reply
+
+
+class _Completion(Struct):
+    choices: list[_Choice]
+
+
+class NoReplyError(Exception):
+    """This request came to nothing, but the endpoint works."""
+
+
+class Endpoint:
+    def __init__(
+        self,
+        url: str | None,
+        model: str | None,
+        key_variable: str | None = None,
+        timeout: float = 120,
+        retries: int = 4,
+    ) -> None:
+        if not (url and model):
+            raise UserError("Name the API with --endpoint URL and its model with --model NAME. Neither has a default.")
+        if not _is_address(url):
+            raise UserError(
+                "--endpoint is not an address. Write it as http://127.0.0.1:8000/v1, with no password in it."
+            )
+        try:
+            import openai
+        except ImportError:
+            raise UserError('--endpoint needs the openai package. Install it with: pip install ".[models]"') from None
+        self.model = model
+        self._key = _read_key(key_variable) if key_variable else None
+        self._client = openai.OpenAI(
+            base_url=url,
+            api_key="unused",
+            timeout=timeout,
+            max_retries=retries,
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        )
+        # The package fills these from OPENAI_* variables, which were set for another address than this.
+        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+        unwanted = [*filter(None, custom), "OpenAI-Organization", "OpenAI-Project"]
+        self._headers: dict[str, Any] = {name: openai.omit for name in unwanted if name.lower() != "authorization"}
+        self._headers["Authorization"] = f"Bearer {self._key}" if self._key else openai.omit
+
+    def chat(self, messages: Sequence[Message], tools: Sequence[Message] = ()) -> Reply:
+        """Raises `NoReplyError` if this request is at fault, and `UserError` if the next would fail as well."""
+        import openai
+
+        request: dict[str, Any] = {"model": self.model, "messages": messages} | ({"tools": tools} if tools else {})
+        try:
+            response = self._client.chat.completions.with_raw_response.create(**request, extra_headers=self._headers)
+        except openai.APITimeoutError:
+            raise UserError(
+                "The endpoint timed out. Run the same command with a longer --timeout. It resumes."
+            ) from None
+        except openai.APIConnectionError:
+            raise UserError("The endpoint cannot be reached. Check --endpoint and run again. It resumes.") from None
+        except openai.APIStatusError as error:
+            said = f"The endpoint answered {error.status_code}: {self._detail(error.response.text)}"
+            if error.status_code in _ABOUT_THE_REQUEST:
+                raise NoReplyError(said) from None
+            remedy = _REMEDIES.get(error.status_code, "Check --endpoint and the server, and run again. It resumes.")
+            raise UserError(f"{said}\n{remedy}") from None
+        try:
+            return msgspec.json.decode(response.content, type=_Completion).choices[0].message
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, IndexError):
+            raise NoReplyError("The endpoint's reply is not a chat completion.") from None
+
+    def _detail(self, body: str) -> str:
+        """Servers quote the key that they refuse."""
+        return printable(" ".join((body.replace(self._key, "...") if self._key else body).split())[:LONGEST_DETAIL])
+
+
+def _is_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and not parts.username
+    except ValueError:
+        return False
+
+
+def _read_key(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise UserError("The variable that --key-variable names holds no API key. Give its name, not the key itself.")
+    return key

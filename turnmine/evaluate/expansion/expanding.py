@@ -1,0 +1,122 @@
+"""From one release to another that has synthetic sessions too."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from msgspec.structs import replace
+from tqdm import tqdm
+
+from turnmine.core.candidate import TURN_TYPES, Candidate, TurnType
+from turnmine.core.errors import UserError
+from turnmine.core.settings import Settings
+from turnmine.evaluate.expansion.moves import Step, plan_dialogue
+from turnmine.evaluate.expansion.playing import OUT_OF_REACH, REJECTIONS, Player, RejectedError
+from turnmine.evaluate.expansion.repertoire import Goal, find_goals
+from turnmine.release.grounding import ground
+from turnmine.release.reading import Release
+from turnmine.release.writing import require_free, write_folder
+
+RARE_TYPES: tuple[TurnType, ...] = ("pivot", "comparison", "coreference", "correction", "clarification_request")
+PLANS_COMPARED = 30  # planning is cheap beside playing
+PATIENCE = 60  # rounds in a row that keep nothing
+
+ABOUT = """\
+{kept:,} sessions were made by self-play (seed {seed}) from the training sessions of release {source}; nobody typed \
+or reviewed them. They have the provenance `synthetic`, and none is in the test split. Each ends on a mined query. \
+Their previews show rows of the validation database. A turn with a deliberate slip has no gold SQL."""
+
+
+@dataclass(frozen=True)
+class Report:
+    kept: int
+    rejected: Counter[str]
+    before: Counter[TurnType]  # follow-ups
+    added: Counter[TurnType]
+
+    def tables(self) -> str:
+        """The rejection funnel and the mix, in Markdown."""
+        lines = ["| Dialogues | Count |", "|---|---:|", f"| played | {self.kept + self.rejected.total():,} |"]
+        lines += [f"| rejected: {reason} | {self.rejected[reason]:,} |" for reason in REJECTIONS]
+        lines += [f"| kept | {self.kept:,} |", "", "| Follow-ups | Before | Added | After |", "|---|---:|---:|---:|"]
+        mixes = (self.before, self.added, self.before + self.added)
+        for name in TURN_TYPES[1:]:
+            shares = (f"{mix[name]:,} ({mix[name] / max(mix.total(), 1):.1%})" for mix in mixes)
+            lines.append(f"| {name} | {' | '.join(shares)} |")
+        return "\n".join(lines)
+
+
+def expand_release(folder: Path, out: Path, sessions: int, seed: int = 0) -> Report:
+    require_free(out)
+    with Release.open(folder) as release:
+        contents = release.contents()
+        candidates, rejected = _self_play(release, sessions, Random(seed))
+    if not candidates:
+        raise UserError(
+            "No dialogue could be made. Self-play needs training sessions with a scorable query that is one plain "
+            "SELECT, and groups or filters. Expand a larger release."
+        )
+    report = Report(len(candidates), rejected, _follow_ups(contents.sessions), _follow_ups(candidates))
+    grounded = ground(candidates, contents.snapshots, Settings())
+    is_split = any(session.split for session in contents.sessions)
+    contents.sessions += [replace(session, split="train" if is_split else None) for session in grounded.sessions]
+    contents.recovery += grounded.recovery
+    contents.databases |= grounded.databases
+    about = ABOUT.format(kept=report.kept, seed=seed, source=release.manifest.id)
+    note = {f"Synthetic sessions added to {release.manifest.id}": f"{about}\n\n{report.tables()}"}
+    contents.origin = replace(contents.origin, notes=contents.origin.notes | note)
+    write_folder(out, contents)
+    return report
+
+
+def _self_play(release: Release, wanted: int, random: Random) -> tuple[list[Candidate], Counter[str]]:
+    """Of each round's plans, play the one that brings most of what the mix lacks."""
+    goals, player = find_goals(release.sessions), Player(release)
+    known = {tuple(turn.sql for turn in session.turns) for session in release.sessions}
+    kept: list[Candidate] = []
+    rejected, mix, setbacks = Counter[str](), Counter[TurnType](), Counter[TurnType]()
+    played: set[object] = set()
+    idle_rounds = 0
+    with tqdm(desc="self-play", total=wanted, unit="session", delay=2, leave=False, disable=None) as progress:
+        while goals and len(kept) < wanted and idle_rounds < PATIENCE:
+            idle_rounds += 1
+            plans = [(goal, plan_dialogue(goal, random)) for goal in random.choices(goals, k=PLANS_COMPARED)]
+            plans = [plan for plan in plans if _rare_types(plan[1]) and _identity(*plan) not in played]
+            if not plans:
+                continue
+            goal, steps = max(plans, key=lambda plan: _worth(plan[1], mix, setbacks))
+            played.add(_identity(goal, steps))
+            try:
+                candidate = player.play(goal, steps)
+            except RejectedError as reason:
+                rejected[str(reason)] += 1
+                setbacks.update(["coreference"] if str(reason) == OUT_OF_REACH else _rare_types(steps))
+                continue
+            if (dialogue := tuple(turn.sql for turn in candidate.turns)) not in known:
+                known.add(dialogue)
+                kept.append(candidate)
+                mix += _follow_ups([candidate])
+                setbacks = Counter({name: n for name, n in setbacks.items() if name not in _rare_types(steps)})
+                idle_rounds = 0
+                progress.update()
+    return kept, rejected
+
+
+def _worth(steps: Sequence[Step], mix: Counter[TurnType], setbacks: Counter[TurnType]) -> float:
+    """A type counts for more the rarer it has been, and for less while its dialogues keep being rejected."""
+    lack = (0.9 ** setbacks[name] * ((mix.total() + 1) / (mix[name] + 1)) ** 3 for name in _rare_types(steps))
+    return sum(lack) / len(steps)
+
+
+def _rare_types(steps: Sequence[Step]) -> list[TurnType]:
+    return [step.turn_type for step in steps if step.turn_type in RARE_TYPES]
+
+
+def _identity(goal: Goal, steps: Sequence[Step]) -> object:
+    return goal.turn.turn_id, tuple(steps)
+
+
+def _follow_ups(sessions: Iterable[Candidate]) -> Counter[TurnType]:
+    return Counter(turn.turn_type for session in sessions for turn in session.turns[1:])

@@ -1,0 +1,1 @@
+"""The evaluation loop: takes an assistant through a release, turn by turn."""

@@ -1,0 +1,112 @@
+"""The two kinds of assistant: a model behind an endpoint, and a callable of the user's."""
+
+import pkgutil
+import re
+import runpy
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from turnmine.core.errors import UserError
+from turnmine.evaluate.endpoint import Endpoint, Message, NoReplyError, ToolCall
+from turnmine.evaluate.loop.requests import Ask, Assistant, Remembered, Request, loop_tools
+
+RULES = (
+    "Earlier filters still apply unless the user drops them. Reply with the query alone, in a ```sql block. "
+    "If the request is too vague to answer, reply with one short question and no SQL."
+)
+TOOL_RULES = (
+    "Before you reply you may make up to {budget} tool calls: look up what you need, run your query, check it against "
+    "the earlier turns, and mend it. The rows are made up, so do not judge by their figures."
+)
+SPENT = {"error": "No tool calls are left. Give your answer."}
+
+_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
+_FENCED = re.compile(r"```(?:\w*[ \t]*\n|sql\b)?(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
+_BARE_QUERY = re.compile(r"^[ \t(]*(select\b|with\s+\S+(\s+\S+)?\s+as\b).*", re.DOTALL | re.IGNORECASE | re.MULTILINE)
+
+
+class ModelAssistant:
+    """Proposes, executes, verifies and refines through tool calls, until it answers or its steps run out."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+
+    def __call__(self, request: Request) -> str | Ask:
+        messages = list(_opening(request))
+        while True:
+            tools = loop_tools() if request.steps_left else []
+            reply = self._endpoint.chat(messages, tools)
+            if not (reply.tool_calls and tools):
+                return read_answer(reply.content or "")
+            messages += _tool_exchange(request, reply.content, reply.tool_calls)
+
+
+def read_answer(content: str) -> str | Ask:
+    """The last block of code, or else a bare query, or else a question."""
+    text = _THINKING.sub("", content).strip()
+    if blocks := [block.strip() for block in _FENCED.findall(text) if block.strip()]:
+        return str(next((block for block in reversed(blocks) if _BARE_QUERY.search(block)), blocks[-1]))
+    if (query := _BARE_QUERY.search(text)) and not text.endswith("?"):
+        return query[0].strip()
+    if "?" in text:
+        return Ask(text)
+    raise NoReplyError("The model replied with neither SQL nor a question.")
+
+
+def _opening(request: Request) -> Iterator[Message]:
+    rules = [request.instructions, RULES, *([TOOL_RULES.format(budget=request.budget)] if request.budget else [])]
+    yield {"role": "system", "content": "\n\n".join(rules)}
+    outcome = ""
+    for earlier in request.memory:
+        yield {"role": "user", "content": outcome + earlier.question}
+        answer = f"```sql\n{earlier.sql}\n```" if earlier.sql else earlier.clarification
+        yield {"role": "assistant", "content": answer or "I could not answer that."}
+        outcome = _outcome(earlier)
+    yield {"role": "user", "content": outcome + request.question}
+
+
+def _outcome(earlier: Remembered) -> str:
+    """It opens the user's next message, since many chat templates demand that the roles alternate."""
+    if earlier.error:
+        return f"The query failed: {earlier.error}\n\n"
+    return f"Rows shown: {msgspec.json.encode(earlier.rows).decode()}\n\n" if earlier.rows else ""
+
+
+def _tool_exchange(request: Request, content: str | None, calls: list[ToolCall]) -> list[Message]:
+    """Every call gets an id and an answer, and goes back well-formed, or servers would refuse the next request."""
+    made, answers = [], []
+    for number, call in enumerate(calls):
+        given = call.function.arguments
+        arguments = given if isinstance(given, str) else msgspec.json.encode(given or {}).decode()
+        id_, name = call.id or f"call{len(request.steps):03}{number:02}", call.function.name or "unnamed"
+        result = request.call(name, arguments) if request.steps_left else SPENT
+        made.append({"id": id_, "type": "function", "function": {"name": name, "arguments": _if_object(arguments)}})
+        answers.append({"role": "tool", "tool_call_id": id_, "content": msgspec.json.encode(result).decode()})
+    return [{"role": "assistant", "content": content or "", "tool_calls": made}, *answers]
+
+
+def _if_object(arguments: str) -> str:
+    try:
+        msgspec.json.decode(arguments, type=dict)
+    except (msgspec.DecodeError, RecursionError):
+        return "{}"
+    return arguments
+
+
+def load_assistant(reference: str) -> Assistant:
+    """From `FILE.py:NAME` or `MODULE:NAME`. What lies beside the file, or in the current folder, can be imported."""
+    place, _, name = reference.rpartition(":")
+    if not (place and name):
+        raise UserError("Name the assistant as FILE.py:NAME or MODULE:NAME, such as --assistant mine.py:answer.")
+    is_file = place.endswith(".py")
+    sys.path.insert(0, str(Path(place).resolve().parent if is_file else Path.cwd()))
+    try:
+        assistant: Assistant | None = runpy.run_path(place).get(name) if is_file else pkgutil.resolve_name(reference)
+    except Exception as error:  # whatever the user's own code raises
+        raise UserError(f"Cannot load {place}: {type(error).__name__}: {error}") from None
+    if not callable(assistant):
+        raise UserError(f"{place} has no function named {name}. Check the part after the colon.")
+    return assistant

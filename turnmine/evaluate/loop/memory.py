@@ -1,0 +1,62 @@
+"""What an assistant remembers of a turn once it is over."""
+
+from turnmine.core.errors import UserError
+from turnmine.core.statements import Preview
+from turnmine.evaluate.judging import attempt, gold_answer
+from turnmine.evaluate.lookups import Tools, execute_sql
+from turnmine.evaluate.loop.requests import Remembered, Trajectory
+from turnmine.release.records import ReleasedTurn
+from turnmine.release.validation import ValidationDatabase
+from turnmine.sql.analyse import analyse
+from turnmine.sql.diff import describe, diff_frames
+
+ROWS_REMEMBERED = 10
+UNWORDED = "Could you say more exactly what you mean?"
+
+
+def question_of(turn: ReleasedTurn) -> str:
+    return turn.utterance or turn.standalone_utterance or ""
+
+
+def as_released(turn: ReleasedTurn, tools: Tools) -> Remembered:
+    """Its preview if it has one, because a later question may point at those rows."""
+    question = question_of(turn)
+    if turn.asks_back:
+        return Remembered(question, clarification=turn.gold_clarification or UNWORDED)
+    sql = turn.gold_sql or turn.sql
+    if turn.status != "success" or sql is None:
+        error = turn.error or ("The query failed." if sql else None)
+        return Remembered(question, sql, error=error, clauses=_clauses(sql or "", tools.dialect))
+    if turn.result_preview:
+        return Remembered(question, sql, clauses=_clauses(sql, tools.dialect), rows=_first(turn.result_preview))
+    # It did run on the warehouse, so a failure to run it here is no part of the dialogue.
+    return Remembered(question, sql, clauses=_clauses(sql, tools.dialect), rows=executed(question, sql, tools).rows)
+
+
+def as_answered(own: Trajectory, turn: ReleasedTurn, tools: Tools, validation: ValidationDatabase) -> Remembered:
+    """An answer with gold's result would have shown the user gold's preview."""
+    if own.sql is None:
+        return Remembered(own.question, clarification=own.clarification)
+    gold = gold_answer(validation, turn, tools.dialect) if turn.result_preview else None
+    if gold and not attempt(validation, turn.database_id or "", tools.dialect, gold, own.prediction).fault:
+        rows = turn.result_preview and _first(turn.result_preview)
+        return Remembered(own.question, own.sql, clauses=_clauses(own.sql, tools.dialect), rows=rows)
+    return executed(own.question, own.sql, tools)
+
+
+def executed(question: str, sql: str, tools: Tools) -> Remembered:
+    clauses = _clauses(sql, tools.dialect)
+    try:
+        result = execute_sql(tools.sandbox, tools.database, sql, tools.dialect)
+    except UserError as error:
+        return Remembered(question, sql, error=str(error), clauses=clauses)
+    return Remembered(question, sql, clauses=clauses, rows=_first(Preview(result.columns, result.rows)))
+
+
+def _clauses(sql: str, dialect: str) -> tuple[str, ...]:
+    frame = analyse(sql, dialect).frame
+    return describe(diff_frames(None, frame)).added if frame else ()
+
+
+def _first(preview: Preview) -> Preview:
+    return Preview([*preview.columns], [[*row] for row in preview.rows[:ROWS_REMEMBERED]])

@@ -1,0 +1,51 @@
+"""People's own error-then-fix chains, as the trajectories that an assistant would have left."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from turnmine.evaluate.lookups import Tools
+from turnmine.evaluate.loop.memory import as_released
+from turnmine.evaluate.loop.requests import Step, Trajectory
+from turnmine.evaluate.opening import tools_for
+from turnmine.release.formats.chat import _attempts, exchanges
+from turnmine.release.reading import Release
+from turnmine.release.records import ReleasedTurn, Session, Split
+
+
+def mined_trajectories(folder: Path | str, split: Split | None = None) -> Iterator[Trajectory]:
+    """One for each repaired query. Each failed attempt is a step with its logged error, and the repair is the last."""
+    with Release.open(folder) as release:
+        for session in release.sessions:
+            if split in (None, session.split) and any(turn.status != "success" for turn in session.turns):
+                yield from _chains(session, tools_for(release, session))
+
+
+def _chains(session: Session, shared: Tools) -> Iterator[Trajectory]:
+    def tools(turn: ReleasedTurn) -> Tools:
+        return replace(shared, dialect=session.dialect_of(turn))
+
+    by_number = {turn.turn: turn for turn in session.turns}
+    for exchange in exchanges(session):
+        *attempts, repair = _attempts(exchange["turn"], by_number)
+        failed = [turn for turn in attempts if turn.sql]
+        if not (failed and repair.gold_sql):
+            continue
+        steps = [Step("execute_sql", _arguments(turn.sql), {"error": turn.error or turn.status}) for turn in failed]
+        arguments = _arguments(repair.gold_sql)
+        steps.append(Step("execute_sql", arguments, msgspec.json.decode(tools(repair).call("execute_sql", arguments))))
+        yield Trajectory(
+            source="mined",
+            session_id=session.session_id,
+            turn=repair.turn,
+            memory=tuple(as_released(turn, tools(turn)) for turn in session.turns[: attempts[0].turn - 1]),
+            question=exchange["question"],
+            steps=tuple(steps),
+            sql=repair.gold_sql,
+        )
+
+
+def _arguments(sql: str | None) -> str:
+    return msgspec.json.encode({"sql": sql}).decode()

@@ -1,0 +1,164 @@
+"""Asks an assistant each question of a release, records how it answered, and scores it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from tqdm import tqdm
+
+from turnmine.core.errors import UserError
+from turnmine.core.files import write_atomically
+from turnmine.core.printable import printable
+from turnmine.evaluate.endpoint import NoReplyError
+from turnmine.evaluate.journal import open_journal
+from turnmine.evaluate.loop.memory import as_answered, as_released, executed, question_of
+from turnmine.evaluate.loop.requests import FORMAT_VERSION, Ask, Assistant, Remembered, Request, Trajectory
+from turnmine.evaluate.opening import tools_for
+from turnmine.evaluate.score import Score, score
+from turnmine.release.formats.context import Schemas
+from turnmine.release.reading import Release
+from turnmine.release.records import RecoveryCase, Session, Split
+
+History = Literal["gold", "own"]
+
+LONGEST_FAILURE = 400
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    score: Score
+    failures: Counter[str]  # the turns that the assistant left unanswered, by cause
+
+
+def evaluate(
+    folder: Path | str,
+    assistant: Assistant,
+    out: Path | str,
+    *,
+    name: str = "assistant",
+    history: History = "gold",
+    steps: int = 8,
+    split: Split | None = None,
+) -> Evaluation:
+    """Given the `out` of an interrupted run, it asks only what is missing there."""
+    out = Path(out)
+    with Release.open(folder) as release:
+        sessions = [session for session in release.sessions if split in (None, session.split)]
+        if not sessions:
+            raise UserError(f"The release has no {split} split. Leave out --split to evaluate on all of it.")
+        if out.resolve().is_relative_to(release.folder.resolve()):
+            raise UserError("A release is never written to. Name a folder outside it with --out.")
+        with open_journal(out / "trajectories.jsonl", Trajectory) as (recorded, record):
+            run = {
+                "release": release.manifest.id,
+                "assistant": name,
+                "history": history,
+                "steps": steps,
+                "split": split,
+            }
+            _claim(out, {"format_version": FORMAT_VERSION, **run}, is_begun=bool(recorded))
+            done = {(one.session_id, one.turn): one for one in recorded}
+
+            def ask(request: Request) -> Trajectory:
+                if (key := (request.session_id, request.turn)) not in done:
+                    done[key] = _answer(assistant, request)
+                    record(done[key])
+                return done[key]
+
+            schemas = Schemas(release.contents())
+            cases = {case.source_session_id: case for case in release.recovery}
+            trajectories: list[Trajectory] = []
+            for session in tqdm(sessions, desc="evaluating", unit="session", delay=2, leave=False, disable=None):
+                dialogue = _Dialogue(release, session, schemas.system_prompt(session), history, steps)
+                trajectories += dialogue.play(ask, cases.get(session.session_id))
+            predictions = [trajectory.prediction for trajectory in trajectories]
+            write_atomically(out / "predictions.jsonl", msgspec.json.Encoder().encode_lines(predictions))
+            result = score(folder, predictions, split)
+            write_atomically(out / "score.json", msgspec.json.encode(result) + b"\n")
+    return Evaluation(result, Counter(one.failure for one in trajectories if one.failure))
+
+
+def _claim(out: Path, run: dict[str, object], *, is_begun: bool) -> None:
+    """The assistant may have been edited under the same name, so a finished run is never taken for a new one."""
+    path, content = out / "run.json", msgspec.json.encode(run) + b"\n"
+    if (out / "score.json").exists():
+        raise UserError(f"{out} holds a finished run. Name another --out, or remove that folder.")
+    if is_begun and not (path.is_file() and path.read_bytes() == content):
+        raise UserError(f"{out} holds a run with other options. Use those in {path}, or name another --out.")
+    write_atomically(path, content)
+
+
+@dataclass(frozen=True)
+class _Dialogue:
+    release: Release
+    session: Session
+    instructions: str
+    history: History
+    budget: int
+
+    def play(self, ask: Callable[[Request], Trajectory], case: RecoveryCase | None) -> Iterator[Trajectory]:
+        """A turn with no gold is not asked. It enters the memory as it was logged, since the next one repairs it."""
+        shared = tools_for(self.release, self.session)
+        memory: list[Remembered] = []
+        for turn in self.session.turns:
+            tools = replace(shared, dialect=self.session.dialect_of(turn))
+            question = question_of(turn)
+            request = Request(
+                self.session.session_id,
+                turn.turn,
+                question,
+                tools.dialect,
+                self.instructions,
+                tuple(memory),
+                self.budget,
+                tools,
+            )
+            own = ask(request) if question and (turn.gold_sql or turn.asks_back) else None
+            if own:
+                yield own
+            if case and case.source_turn == turn.turn:
+                misled = (*memory, executed(question, case.wrong_sql, tools))
+                yield ask(
+                    replace(
+                        request,
+                        session_id=case.session_id,
+                        turn=case.turn,
+                        question=case.correction,
+                        memory=misled,
+                        steps=[],
+                    )
+                )
+            if own and self.history == "own":
+                memory.append(as_answered(own, turn, tools, self.release.validation))
+            else:
+                memory.append(as_released(turn, tools))
+
+
+def _answer(assistant: Assistant, request: Request) -> Trajectory:
+    sql = clarification = failure = None
+    try:
+        answer = assistant(request)
+        if isinstance(answer, Ask):
+            clarification = str(answer.question)
+        elif isinstance(answer, str) and answer.strip():
+            sql = answer
+        else:
+            failure = "The assistant returned neither SQL text nor an Ask."
+    except UserError:
+        raise
+    except Exception as error:  # the user's own code, or a reply of no use: it costs this turn, not the run
+        cause = str(error) if isinstance(error, NoReplyError) else f"{type(error).__name__}: {error}"
+        failure = printable(cause[:LONGEST_FAILURE])
+    return Trajectory(
+        session_id=request.session_id,
+        turn=request.turn,
+        memory=request.memory,
+        question=request.question,
+        steps=tuple(request.steps),
+        sql=sql,
+        clarification=clarification,
+        failure=failure,
+    )

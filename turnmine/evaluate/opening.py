@@ -1,0 +1,38 @@
+"""The look-ups on a release folder.
+
+with open_tools("release", "s-5f1c09a2e7b4") as tools:
+    tools.call("search_columns", '{"text": "revenue"}')
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from turnmine.core.errors import UserError
+from turnmine.core.schema import Snapshot
+from turnmine.evaluate.lookups import Tools
+from turnmine.release.reading import Release
+from turnmine.release.records import Session
+
+
+@contextmanager
+def open_tools(folder: Path | str, session_id: str) -> Iterator[Tools]:
+    """Each session has a validation database of its own, so one must be named."""
+    with Release.open(folder) as release:
+        session = next((session for session in release.sessions if session.session_id == session_id), None)
+        if session is None:
+            raise UserError(f"The release has no session {session_id}. Take an id from its sessions.jsonl.")
+        yield tools_for(release, session)
+
+
+def tools_for(release: Release, session: Session) -> Tools:
+    """On the database that most of its turns share. One that was built for a single turn would give that turn away."""
+    shared = Counter(turn.database_id for turn in session.turns if turn.database_id).most_common(1)
+    return Tools(
+        release.snapshots.get(session.schema_snapshot_id or "", Snapshot()),
+        release.validation.database(shared[0][0]) if shared else {},
+        release.validation.sandbox,
+        session.dialect,
+        release.glossaries.get(session.metric_glossary_ref or ""),
+    )

@@ -1,0 +1,1 @@
+"""Better questions from a model, for those who name one."""

@@ -1,0 +1,78 @@
+"""Does a model's wording still ask for a turn's change? It is judged by its words, and doubt keeps the draft."""
+
+import re
+from collections.abc import Iterable
+
+from turnmine.core.candidate import Turn
+from turnmine.deid.words import words_of
+
+SPARE_CHARACTERS = 120  # beyond twice the draft's length
+
+_NOT_A_QUESTION = re.compile(r"```|\n|[=;{}]|\bSELECT\b|(?i:\b(group by|rewritten|rephras\w+|the user|sql|draft)\b)")
+_STRING = re.compile(r"'((?:[^']|'')*)'")
+_COUNTED = words_of("zero one two three four five six seven eight nine ten eleven twelve")
+_PLACES = words_of("second third fourth fifth sixth seventh eighth ninth tenth")
+_PERIODS = words_of(
+    "january february march april may june july august september october november december "
+    "today yesterday hour day week month quarter year"
+)
+_SAME = {
+    **{word: str(number) for number, word in enumerate(_COUNTED) if number > 1},  # "one" is mostly a pronoun
+    "hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter",
+    "yearly": "year", "annual": "year",
+}
+_FILLERS = frozenset(words_of("a an and as at by for from in is not of on or the to when then end case null"))
+# A wording must use a word of each group that the draft uses, and of no other.
+_SENSES = [
+    re.compile(rf"\b({words})\b")
+    for words in (
+        r"not|no|never|none|without|exclud\w+|except|other than|leave out|drop|remove|ignore|\w+n['’]t",
+        "highest|top|largest|biggest|most|best|descending|max(imum)?|latest|newest",
+        "lowest|bottom|smallest|least|fewest|worst|ascending|min(imum)?|earliest|oldest",
+        "over|above|more than|greater than|exceeding",
+        "under|below|less than|fewer than",
+        "since|after|onwards?",
+        "before|until|up to",
+        "averages?|avg",
+        "median",
+        "how many|number of|counts?|headcount",
+    )
+]
+
+
+def find_fault(wording: str, turn: Turn, dialogue: Iterable[Turn]) -> str | None:
+    """Why the wording may not stand in for the turn's draft."""
+    draft = turn.utterance or ""
+    if not wording or len(wording) > 2 * len(draft) + SPARE_CHARACTERS or _NOT_A_QUESTION.search(wording):
+        return "not a question"
+    said, drafted = _words(wording), _words(draft)
+    changed = [line.partition(": ")[2] for line in (*turn.changes.added, *turn.changes.removed)]
+    if not (_exact(drafted) | _values(changed) & drafted) <= said:
+        return "leaves out a value"
+    # A coreference that names its row is none, and a vague request that names its value needs no question back.
+    known = _values(line for one in dialogue for line in (*one.changes.added, *one.changes.removed))
+    if (_exact(said) | known & said) - drafted:
+        return "brings in a value"
+    if any((named := _words(line) & drafted - _FILLERS) and named.isdisjoint(said) for line in changed):
+        return "leaves out a change"
+    if any(bool(sense.search(wording.lower())) != bool(sense.search(draft.lower())) for sense in _SENSES):
+        return "changes the sense"
+    return None
+
+
+def _words(text: str) -> set[str]:
+    words = words_of(re.sub(r"(?<=\d),(?=\d{3})", "", text))
+    return {_SAME.get(word) or _singular(word) for word in words}
+
+
+def _singular(word: str) -> str:
+    return re.sub(r"(?<=..)(ies|(?<!s)s)$", lambda ending: "y" * (ending[0] == "ies"), word)
+
+
+def _exact(words: set[str]) -> set[str]:
+    """Numbers, positions and periods, which have no synonyms."""
+    return {word for word in words if word in _PERIODS or word in _PLACES or any(map(str.isdigit, word))}
+
+
+def _values(lines: Iterable[str]) -> set[str]:
+    return {word for line in lines for value in _STRING.findall(line) for word in _words(value)} - _FILLERS
