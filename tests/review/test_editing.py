@@ -74,7 +74,7 @@ def test_a_clarification_needs_its_text_before_it_is_accepted(api):
 
 
 def test_the_goal_follows_its_turn(api):
-    api.edit("s-a1", "goal", goal_reached=True, reached_at=3)
+    api.edit("s-a1", "goal", goal_reached=True, turns_to_goal=3)
     label = api.edit("s-a1", "drop", turn_id="t-a2")["candidate"]["session_label"]
     assert label == {"goal_reached": True, "turns_to_goal": 2, "abandonment_reason": None, "source": "reviewer"}
 
@@ -94,7 +94,7 @@ def test_the_goal_follows_its_turn(api):
         ("split", {"turn_id": "t-a1"}, "starts here"),
         ("merge", {"session_id": "t-a3"}, "this session"),
         ("reject", {"reason": " "}, "reason"),
-        ("goal", {"goal_reached": True, "reached_at": 9}, "1 to 4"),
+        ("goal", {"goal_reached": True, "turns_to_goal": 9}, "1 to 4"),
         ("undo", {}, "nothing of yours"),
     ],
 )

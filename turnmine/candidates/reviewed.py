@@ -13,7 +13,7 @@ from turnmine.candidates.events import Event
 from turnmine.candidates.published import publication, published_suppliers, read_published
 from turnmine.candidates.quotes import masked
 from turnmine.candidates.regrouping import Member, members_of, regroup
-from turnmine.core.candidate import Candidate, ReviewStatus, SessionLabel
+from turnmine.core.candidate import Candidate, ReviewStatus, SessionLabel, Turn
 from turnmine.core.errors import UserError
 from turnmine.core.hashing import digest
 from turnmine.core.run import Run
@@ -30,7 +30,6 @@ class Reviewed:
     texts: dict[int, str]  # by event, what was typed, less any word that has since been replaced
     held_back: dict[str, dict[str, str]]  # by turn id and field, edits that lost such a word and so do not apply
     typed: list[str]  # the reviewers' text that is in the candidate
-    goal_turn: int
 
     @property
     def turn_ids(self) -> tuple[str, ...]:
@@ -138,21 +137,16 @@ def _review(
     held_back = {turn_id: edit.held_back for turn_id, edit in edits.items() if edit.held_back}
     candidate = rebuild(group, edits, glossary)
     typed = [text for turn in candidate.turns for text in edits[turn.turn_id].texts.values() if text]
-    goal_turn = candidate.turns[-1]
-    if goal := _reviewers_goal(live):
-        event_id, action = goal
-        goal_turn = next((turn for turn in candidate.turns if turn.turn_id == action.reached_at), goal_turn)
-        steps = sum(turn.thread == goal_turn.thread for turn in candidate.turns[: goal_turn.turn])
-        label = SessionLabel(action.reached, steps if action.reached else None, texts[event_id] or None, "reviewer")
+    if label := _reviewers_label(live, texts, candidate.turns):
         candidate = replace(candidate, session_label=label)
-        typed += filter(None, [texts[event_id]])
+        typed += filter(None, [label.abandonment_reason])
     status, changed = _status(candidate, group, live, set(held_back))
     if status != "withdrawn" and all(edit.dropped for edit in edits.values()):
         status = "rejected"  # a run has taken away the turns that were kept
     annotated = status == "accepted" and candidate.provenance == "bi_log"
     provenance = "annotated_bi_session" if annotated else candidate.provenance
     candidate = replace(candidate, review_status=status, provenance=provenance)
-    return Reviewed(candidate, group, events, changed, texts, held_back, typed, goal_turn.turn)
+    return Reviewed(candidate, group, events, changed, texts, held_back, typed)
 
 
 def _typed_texts(events: Iterable[Event], mined: Sequence[Candidate], policy: str) -> dict[int, str]:
@@ -166,13 +160,14 @@ def _typed_texts(events: Iterable[Event], mined: Sequence[Candidate], policy: st
     return texts
 
 
-def _reviewers_goal(live: list[Event]) -> tuple[int, log.Goal] | None:
+def _reviewers_label(live: list[Event], texts: dict[int, str], turns: Sequence[Turn]) -> SessionLabel | None:
     """The latest one, unless it was set for a session that a split or a merge has since made into another."""
     for event in reversed(live):
         if isinstance(event.action, log.Split | log.Merge):
             break
-        if isinstance(event.action, log.Goal):
-            return event.id, event.action
+        if isinstance(goal := event.action, log.Goal):
+            number = next((turn.turn for turn in turns if turn.turn_id == goal.reached_at), len(turns))
+            return SessionLabel(goal.reached, number if goal.reached else None, texts[event.id] or None, "reviewer")
     return None
 
 

@@ -98,7 +98,7 @@ def _goal(candidate: Candidate, request: SetGoal, typist: Typist) -> log.Goal:
     if not request.goal_reached:
         reason = request.abandonment_reason if request.goal_reached is False else None
         return log.Goal(request.goal_reached, None, typist.prose(reason or ""))
-    number = len(candidate.turns) if request.reached_at is None else request.reached_at
+    number = len(candidate.turns) if request.turns_to_goal is None else request.turns_to_goal
     if not 1 <= number <= len(candidate.turns):
         raise UserError(f"The goal is reached at one of the turns 1 to {len(candidate.turns)}.")
     return log.Goal(True, candidate.turns[number - 1].turn_id, log.Typed(""))

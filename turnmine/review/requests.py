@@ -58,7 +58,7 @@ class MergeWith(Request):
 class SetGoal(Request):
     kind: Literal["goal"]
     goal_reached: bool | None = None
-    reached_at: int | None = None  # a turn's number; the last if not given
+    turns_to_goal: int | None = None  # all of them if not given
     abandonment_reason: Prose | None = None
 
 

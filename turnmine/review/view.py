@@ -42,7 +42,6 @@ class SessionView(Struct, frozen=True, kw_only=True):
     history: list[Step]
     held_by: str | None = None
     candidate: Candidate | None = None  # nothing of a withdrawn session is shown
-    goal_turn: int | None = None  # where the goal was reached, if it was
     dropped: dict[int, list[Turn]] = {}  # as mined, by the number of the turn that they follow, or 0
     changed: list[str] = []  # the turns that a run has changed since they were reviewed
     held_back: dict[str, dict[str, str]] = {}  # by turn and field, edits that quoted a value that is now replaced
@@ -67,7 +66,6 @@ def view_of(desk: Desk, session: Reviewed, reviewer: str) -> SessionView:
         view,
         held_by=held_by,
         candidate=candidate,
-        goal_turn=session.goal_turn if candidate.session_label.goal_reached else None,
         dropped=_dropped(session),
         changed=sorted(session.changed),
         held_back=session.held_back,

@@ -59,7 +59,7 @@ function editOf(input) {
   if (turn_id) return { kind: name, turn_id, text: value };
   const goal = $("[name=goal]").value;
   if (goal === "unknown") return { kind: "goal" };
-  if (goal !== "abandoned") return { kind: "goal", goal_reached: true, reached_at: Number(goal) };
+  if (goal !== "abandoned") return { kind: "goal", goal_reached: true, turns_to_goal: Number(goal) };
   return { kind: "goal", goal_reached: false, abandonment_reason: $("[name=abandonment_reason]")?.value };
 }
 
