@@ -22,7 +22,7 @@ KEYS = ("region", "channel", "tier", "DATE_TRUNC('month', o.placed_on)")
 def edits(size: int) -> list[str]:
     random = Random(size)
     return [
-        f"SELECT {random.choice(KEYS)}, SUM(o.total), COUNT(*) FROM orders_{n // 6} o JOIN buyers b ON b.id = o.buyer_id"
+        f"SELECT {random.choice(KEYS)}, SUM(o.total), COUNT(*) FROM orders_{n // 6} o JOIN buyers b ON b.id = o.buyer"
         f" WHERE o.total > {random.randrange(size)} AND b.is_active GROUP BY 1 ORDER BY 2 DESC"
         for n in range(size)
     ]

@@ -90,7 +90,8 @@ def test_a_write_logged_with_a_question_is_a_turn_without_gold():
 def test_gold_sql_gives_the_rows_that_the_session_saw():
     session = [
         "set variable least = 1 + 1",
-        "create temp table long as with f as (select * from flights) select * from f where hours > 2 * getvariable('least')",
+        """create temp table long as with f as (select * from flights)
+           select * from f where hours > 2 * getvariable('least')""",
         "set variable least = 7",
         "create temp view per (name, total) as select kite, sum(hours) from long group by 1",
         "create temp table flights as select * from flights where kite <> 'Box'",
@@ -121,7 +122,7 @@ def test_result_scan_of_a_query_without_the_wanted_column_gives_no_gold():
     [
         ("kite, sum(hours) from f where wind = 4", "same grain and measure; one filter given a new value"),
         ("kite, sum(hours) from f where wind = 3 and dry and sunny", "same grain and measure; two filters added"),
-        ("beach, sum(hours) from f", "a grouping key is swapped; one key changed, one filter removed"),
+        ("beach, sum(hours) from f", "a grouping key is swapped; one filter removed"),
     ],
 )
 def test_evidence_gives_the_rule_and_the_edit(after, evidence):

@@ -25,6 +25,14 @@ _EDITS = {
     "operator": "given another operator",
     "rewritten": "rewritten",
 }
+# The clauses whose change a subtype's reason tells already.
+_TOLD: dict[str | None, tuple[Clause, ...]] = {
+    **dict.fromkeys(("swap_key", "drill_down", "roll_up", "time_bucket"), ("key",)),
+    **dict.fromkeys(("rows_to_summary", "summary_to_rows"), ("key", "measure", "column")),
+    **dict.fromkeys(("literal", "null_test"), ("filter",)),
+    "swap_measure": ("measure",),
+    "join_key": ("join",),
+}
 _NUMBERS = ("no", "one", "two", "three", "four", "five")
 
 
@@ -38,7 +46,7 @@ def explain(label: Label, diff: FrameDiff | None) -> str:
     phrases = []
     # Beside no parent, or one that does not parse, everything is new; and the other types' reasons say it all.
     if diff and diff.kept and label.turn_type in ("correction", "pivot", "refinement"):
-        phrases = _phrases(diff)
+        phrases = _phrases(diff, _TOLD.get(label.subtype, ()))
     if len(phrases) > MOST_PHRASES:
         phrases = [*phrases[:MOST_PHRASES], "and more"]
     if "possible_coreference" in label.tags:
@@ -46,11 +54,12 @@ def explain(label: Label, diff: FrameDiff | None) -> str:
     return f"{reason}; {', '.join(phrases)}" if phrases else reason
 
 
-def _phrases(diff: FrameDiff) -> list[str]:
+def _phrases(diff: FrameDiff, told: tuple[Clause, ...]) -> list[str]:
     added, removed = [item.clause for item in diff.added], [item.clause for item in diff.removed]
+    touched = {*added, *removed}.difference(told)
     phrases = []
     for clause, noun in _NOUNS.items():
-        if (clause not in added and clause not in removed) or (clause == "join" and "table" in added + removed):
+        if clause not in touched or (clause == "join" and "table" in touched):
             continue
         new, gone = added.count(clause), removed.count(clause)
         if clause == "filter" and new and gone:

@@ -22,7 +22,8 @@ from turnmine.sql.subject import is_calendar
 LOOSE_LINKS = 4  # how many turns back a statement with a wrong or missing table name is looked for
 
 _PERIOD_SUFFIX = re.compile(r"_(19|20)\d\d(_?\d\d){0,2}$")
-_MISSING_TABLE = re.compile(r"(table|object|relation|view|dataset|schema|database)\b", re.IGNORECASE)
+_ABOUT_TABLE = re.compile(r"(table|object|relation|view|dataset|schema|database)\b", re.IGNORECASE)
+_MISSING = re.compile(r"(n't|not) (exist|found|be found)|no such|invalid object|unknown table", re.IGNORECASE)
 
 
 def find_twin(attempt: Attempt, history: History) -> Attempt | None:
@@ -95,7 +96,9 @@ def _is_loosely_linked(attempt: Attempt, turn: Attempt) -> bool:
         return False
     if any(is_misspelling(ours, theirs) for ours in attempt.subject for theirs in turn.subject if ours != theirs):
         return attempt.is_broken or turn.is_broken or text_likeness(attempt, turn) >= 0.6
-    if turn.is_broken and _renames_table(turn, attempt):
+    if turn.is_broken and _renames_table(turn, attempt, least_shared=_least_for_repair(turn)):
+        return True
+    if _blames_table(attempt) and _renames_table(attempt, turn, least_shared=2):
         return True
     return _misplaces_table(attempt, turn) or _misplaces_table(turn, attempt)
 
@@ -117,15 +120,28 @@ def _misplaces_table(one: Attempt, other: Attempt) -> bool:
     if not one.is_broken:
         parts = [table.split(".") for table in (one.frame.tables if one.frame else ()) if "." in table]
         return any(part[0] in other.subject and part[-1] in other.sketch.names for part in parts)
-    names_theirs = not other.subject.isdisjoint(one.sketch.names - one.tables.keys())
-    return (names_theirs and _shares_words(one, other)) or one.sketch.own_names <= other.sketch.own_names
+    ours = one.sketch.own_names
+    if not other.subject.isdisjoint(ours) and _shares_words(one, other):
+        return True
+    return bool(ours and one.sketch.tables) and shared_names(ours, other.sketch.own_names) == len(ours)
 
 
-def _renames_table(failed: Attempt, attempt: Attempt) -> bool:
+def _blames_table(attempt: Attempt) -> bool:
+    return attempt.failed and bool(_ABOUT_TABLE.search(attempt.statement.error or ""))
+
+
+def _least_for_repair(failed: Attempt) -> int:
+    """How many names a repair must share. The plainer it is that the table was the fault, the fewer."""
+    if not _blames_table(failed):
+        return 3
+    error = failed.statement.error or ""
+    return 0 if _MISSING.search(error) and "authoriz" not in error else 1
+
+
+def _renames_table(failed: Attempt, attempt: Attempt, *, least_shared: int) -> bool:
     """The same request, put to another table."""
     ours, theirs = (each.sketch.own_names - each.sketch.table_words for each in (failed, attempt))
     shared, more = shared_names(ours, theirs), max(len(ours), len(theirs))
     if any(fuzz.partial_ratio(old, new) >= 85 for old in failed.subject for new in attempt.subject if old != new):
         return shared >= 0.5 * more
-    is_missing = bool(_MISSING_TABLE.search(failed.statement.error or ""))
-    return shared >= 0.75 * more and shared >= (1 if is_missing else 3)
+    return shared >= max(0.75 * more, least_shared)

@@ -2,33 +2,40 @@
 
 from collections.abc import Sequence
 
+from rapidfuzz import fuzz
+
 from turnmine.core.frames import short_name
 from turnmine.core.statements import Statement
 from turnmine.sessionize.attempts import traits_of
 from turnmine.sessionize.labelling import Labelled, label_session
 from turnmine.sessionize.likeness import frame_likeness
+from turnmine.sql.analyse import analyse
 
 LEAST_LIKENESS = 0.5
-LAST_TURNS = 10
+LAST_STATEMENTS = 10
+COMPARED_CHARACTERS = 2000
 
 
 def find_resumed(labelled: Labelled, before: Sequence[Statement], max_turns: int) -> str | None:
     """The record id of the first turn of the session that is resumed, given the statements before the pause."""
-    frame = labelled.sessions[0][0].frame if labelled.sessions else None
-    if frame is None or not frame.subject:
+    first = labelled.sessions[0][0] if labelled.sessions else None
+    if first is None or first.frame is None or not first.frame.subject:
         return None
-    table = short_name(frame.subject[0])
-    if not any(table in (statement.sql or "").lower() for statement in before):  # spares labelling them again
+    # The texts choose one candidate, so that most sessions are not parsed and labelled a second time.
+    table, text = short_name(first.frame.subject[0]), _opening(first.statement)
+    latest_first = range(len(before))[::-1][:LAST_STATEMENTS]
+    positions = [position for position in latest_first if table in (before[position].sql or "").lower()]
+    if not positions:
         return None
-    traits = traits_of(frame)
-    turns = [outcome for outcome in label_session(before, max_turns).outcomes if outcome.outcome == "turn"]
-    for outcome in reversed(turns[-LAST_TURNS:]):
-        earlier = outcome.turn.frame if outcome.turn else None
-        # The same query each morning is a habit, not an edit.
-        if (
-            earlier
-            and table in map(short_name, earlier.tables)
-            and LEAST_LIKENESS <= frame_likeness(traits, traits_of(earlier)) < 1
-        ):
-            return outcome.session
+    closest = max(positions, key=lambda position: fuzz.ratio(text, _opening(before[position])))
+    earlier = analyse(before[closest].sql or "", before[closest].dialect).frame
+    if earlier is None or table not in map(short_name, earlier.tables):
+        return None
+    # The same query each morning is a habit, not an edit.
+    if LEAST_LIKENESS <= frame_likeness(traits_of(first.frame), traits_of(earlier)) < 1:
+        return label_session(before, max_turns).outcomes[closest].session
     return None
+
+
+def _opening(statement: Statement) -> str:
+    return (statement.sql or "")[:COMPARED_CHARACTERS].lower()

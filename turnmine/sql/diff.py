@@ -102,9 +102,9 @@ def describe(diff: FrameDiff) -> Changes:
 
 def _line(item: Item, *, with_tables: bool = False) -> str:
     text = render_with_tables(item.node) if with_tables or item.clause == "join" else render(item.node)
-    return f"{item.clause}: {shorten(text)}"
+    return f"{item.clause}: {_shorten(text)}"
 
 
-def shorten(text: str, most: int = LONGEST_LINE) -> str:
+def _shorten(text: str) -> str:
     """Cut between words, so that no value is cut in two."""
-    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0]} ..."
+    return text if len(text) <= LONGEST_LINE else f"{text[:LONGEST_LINE].rpartition(' ')[0]} ..."

@@ -222,3 +222,34 @@ select depot, count(*) from parcels where weight_kg > 20 group by depot
 select depot, count(*) from parcels where
 -- = refinement 1
 select depot, count(*) from parcels where weight_kg > 30 group by depot
+
+-- case: guesses at a table's name
+-- = initial
+-- error: Table 'post.bundles' doesn't exist
+select * from bundles
+-- = correction/table_name 1
+select * from parcels
+-- = pivot 2
+select depot, max(weight_kg) from parcels group by depot
+-- = refinement 3
+-- error: Table 'post.letters' doesn't exist
+select depot, max(weight_kg) from letters group by depot
+
+-- case: a fragment does not tie the next topic to its thread
+-- = initial
+select count(*) from parcels
+-- = refinement 1
+-- error: You have an error in your SQL syntax
+select count(*) from
+-- = reset
+select route, van from rounds
+
+-- case: SQLite takes a name in double quotes for a value
+-- dialect: sqlite
+-- = initial
+-- rows: 0
+select van from rounds where driver = "ida"
+-- = correction/literal 1
+select van from rounds where driver = "Ida"
+-- = rerun 2
+select van from rounds where driver = 'Ida'
