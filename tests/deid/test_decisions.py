@@ -16,6 +16,7 @@ from turnmine.core.settings import Supplier
 from turnmine.core.workspace import Workspace
 from turnmine.deid import mentions
 from turnmine.deid.decisions import decide
+from turnmine.deid.distinctive import distinctive_parts
 from turnmine.deid.schema import scrub_glossary, scrub_snapshot
 
 CUSTOMER = row("SELECT SUM(arr) FROM accounts WHERE account_name = 'Zorbexa Freight'", day=5)
@@ -102,10 +103,12 @@ def test_with_nothing_new_the_model_is_not_loaded(start_run):
 
 
 def test_a_session_that_cannot_be_read_is_withheld_and_the_rest_go_on(start_run, monkeypatch):
-    def fail(value):
-        raise ValueError(value)
+    def fail_on_the_customer(value):
+        if "Zorbexa" in value:
+            raise ValueError(value)
+        return distinctive_parts(value)
 
-    monkeypatch.setattr(mentions, "distinctive_parts", fail)
+    monkeypatch.setattr(mentions, "distinctive_parts", fail_on_the_customer)
     run = start_run()
     label(run, [CUSTOMER, row("SELECT a FROM t")])
     published = publish(run)

@@ -3,6 +3,7 @@ from msgspec.structs import replace
 
 from tests.deid.history import bare_candidate, row, scrub_log
 from turnmine.core.candidate import Changes
+from turnmine.core.errors import UserError
 from turnmine.core.policy import Policy
 from turnmine.core.statements import Preview
 from turnmine.deid.decisions import decide
@@ -59,3 +60,8 @@ def test_other_text_is_checked_against_all_history_and_the_policy(start_run):
     assert holds_replaced("what did zorbexa order?")
     assert holds_replaced("SELECT open_road FROM t")
     assert not holds_replaced("open freight orders over 7")
+
+
+def test_nothing_passes_without_the_decisions(start_run):
+    with pytest.raises(UserError, match="turnmine run"):
+        outgoing_gate(start_run())

@@ -143,10 +143,10 @@ def test_lineage_reaches_through_a_temporary_table(start_run):
 
 
 def test_a_failed_statement_keeps_the_values_that_its_fix_keeps(start_run):
-    sql = "SELECT a FROM t WHERE color IN ('teal', 'navy') AND owner IN ('Rose', 'Ivy')"
+    sql = "SELECT a FROM t WHERE color IN ('purple', 'navy') AND owner IN ('Rose', 'Ivy')"
     failed, fixed = scrub_log(start_run(), [row(sql[:-1], status="error", error="syntax error"), row(sql, minute=1)])
     assert failed.sql == fixed.sql[:-1]
-    assert "('teal', 'navy')" in failed.sql
+    assert "('purple', 'navy')" in failed.sql
 
 
 def test_sql_with_an_open_quote_is_withheld_and_counted(scrub):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from turnmine.core.candidate import Candidate, Turn
+from turnmine.core.errors import UserError
 from turnmine.core.run import Run
 from turnmine.deid.decisions import DayDecisions, stored_decisions
 from turnmine.deid.distinctive import distinctive_parts, is_distinctive
@@ -42,10 +43,11 @@ def find_leak(candidate: Candidate, scrubbed: Sequence[ScrubbedTurn], decisions:
 
 def outgoing_gate(run: Run) -> Callable[[str], bool]:
     """A test for any other text that is about to leave. True means that it holds a replaced value."""
-    decided = stored_decisions(run)
+    if (decided := stored_decisions(run)) is None:
+        raise UserError(f"The privacy decisions of supplier {run.name} are missing. `turnmine run` makes them again.")
     listed = {part for name in read_known_names(run) for part in distinctive_parts(name)}
     listed.update(" ".join(_WORD.findall(fold(value))) for value in run.supplier.privacy.replace_values)
-    roster = frozenset(listed).union(e for e in (decided.roster if decided else ()) if " " in e or is_distinctive(e))
+    roster = frozenset(listed).union(e for e in decided.roster if " " in e or is_distinctive(e))
     return lambda text: bool(roster_in(text, roster)) or not roster.isdisjoint(_words_in([text]))
 
 

@@ -6,6 +6,7 @@ stays unless something speaks against it. The less a name is part of the shared 
 
 import re
 from collections.abc import Container, Iterable, Sequence
+from decimal import Decimal
 from itertools import pairwise
 from typing import Literal
 
@@ -129,8 +130,8 @@ def echoed_words(name: str, context: Context) -> frozenset[str]:
         if not all(is_jargon(word.text) for word in words)
         for word in words
     }
-    numbers = {str(number) for number in context.replaced_numbers if number >= 100}
-    return frozenset(echoed | numbers.intersection(words_of(name)))
+    numbers = (word for word in words_of(name) if word.isdecimal() and len(word) > 2)
+    return frozenset(echoed.union(number for number in numbers if Decimal(number) in context.replaced_numbers))
 
 
 def rename(name: str, words: Container[str], pseudonyms: Pseudonyms) -> str:

@@ -19,13 +19,11 @@ from turnmine.deid.stand_ins import stand_in
 from turnmine.deid.survey import Survey
 from turnmine.deid.words import fold, is_ordinary, may_be_name
 
-Place = Literal["sql", "gold_sql", "preview", "name", "comment", "utterance", "clarification", "error"]
-
 
 class Decision(Struct, frozen=True, array_like=True, gc=False):
     """One step that `turnmine trace` can show. Only `raw` is private."""
 
-    place: str
+    place: str  # sql, gold_sql, preview, name, comment, utterance, clarification or error
     kind: str
     column: str
     action: Literal["kept", "replaced", "removed", "withheld"]
@@ -63,7 +61,7 @@ class Outcomes:
                 position = ruling.piece.end
         return "".join([*parts, value[position:]]) if parts else value
 
-    def decision(self, place: Place, ruling: Ruling) -> Decision:
+    def decision(self, place: str, ruling: Ruling) -> Decision:
         pseudonym, reason = self.values[ruling]
         raw, column = ruling.piece.text, ruling.column.lower()
         # The keys that follow a column's name are data, and the column is shown only as it is published.
@@ -95,9 +93,9 @@ class Outcomes:
             for ruling, (pseudonym, _) in self.values.items():
                 if ruling.piece.role not in ("unknown", "structure"):
                     fates[ruling.piece.text].add(pseudonym)
-            self.values |= {
-                r: (None, "kept elsewhere") for r in unplaced if fates[r.piece.text] == {None} and self.values[r][0]
-            }
+            for ruling in unplaced:
+                if self.values[ruling][0] is not None and fates[ruling.piece.text] == {None}:
+                    self.values[ruling] = None, "kept elsewhere"
 
     def _private_words(self, surveys: Sequence[Survey]) -> dict[str, set[str]]:
         """The words to replace in each name, by the name in small letters."""

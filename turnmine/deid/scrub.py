@@ -11,7 +11,7 @@ from turnmine.core.statements import Preview
 from turnmine.core.turns import LabelledTurn
 from turnmine.deid.decisions import DayDecisions
 from turnmine.deid.errors import scrub_error
-from turnmine.deid.outcomes import Decision, Outcomes, Place
+from turnmine.deid.outcomes import Decision, Outcomes
 from turnmine.deid.previews import cell_like, cell_text
 from turnmine.deid.rulings import Ruling, rulebook_for
 from turnmine.deid.survey import Survey, survey_turn, texts_of
@@ -160,7 +160,7 @@ def _cell(cell: object, rulings: tuple[Ruling, ...], outcomes: Outcomes) -> obje
 
 def _decisions_on(turn: LabelledTurn, survey: Survey, outcomes: Outcomes) -> Iterator[Decision]:
     """Each distinct decision once. Limits, formats and the like are left out: they are SQL, and no data."""
-    places: dict[Place, Iterator[Ruling]] = {
+    places: dict[str, Iterator[Ruling]] = {
         "sql": chain.from_iterable(survey.sql),
         "gold_sql": chain.from_iterable(survey.gold_sql),
         "preview": chain.from_iterable(chain.from_iterable(survey.preview)),

@@ -40,6 +40,7 @@ _SECRET_FUNCTION = re.compile(
     r"crypt|hmac|passw|secret|dblink|openrowset|openquery|external_query|connect"
     r"|^st_?(?!dwithin|buffer|distance)|point|geo|haversine|latlng|ll_to_earth"
 )
+_NOT_SPATIAL = ("str", "std", "sta", "stu")  # sqlglot drops the underscore of ST_, which leaves it like STRPOS
 _NAMING_FUNCTIONS = {"nextval", "currval", "object_id", "identifier", "to_regclass"}
 
 
@@ -123,10 +124,6 @@ def _named(relation: exp.Expr, position: int, default: str) -> Origins:
     return (Origin(names[position] if position < len(names) else default, via="constant"),)
 
 
-def _climb(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | None:
-    return None
-
-
 def _property(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | None:
     """`{'owner': 'ada'}`, OBJECT_CONSTRUCT('owner', 'ada') and `path => 'a.b'`."""
     if node.arg_key == "this" or parent.name.lower() == "path":
@@ -161,7 +158,7 @@ def _function(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | N
 
 @cache
 def _is_secret(function: str) -> bool:
-    return bool(_SECRET_FUNCTION.search(function)) and not function.startswith(("str", "std", "sta", "stu"))
+    return bool(_SECRET_FUNCTION.search(function)) and not function.startswith(_NOT_SPATIAL)
 
 
 def _pair(node: exp.Expr, parent: exp.Expr) -> Context:
@@ -178,7 +175,7 @@ _RULES: tuple[tuple[tuple[type, ...], Rule], ...] = (
     ((exp.Tuple,), _tuple),
     ((exp.Case, exp.If, exp.DecodeCase, exp.Coalesce), _choice),
     ((exp.Select,), _selected),
-    ((exp.Alias, exp.PivotAlias, *_WRAPPERS), _climb),
+    ((exp.Alias, exp.PivotAlias, *_WRAPPERS), lambda *_: None),
     ((exp.PropertyEQ, exp.JSONKeyValue, exp.Kwarg), _property),
     ((*LOOKUPS, *_KEY_TESTS, exp.Bracket), _lookup),
     ((exp.DynamicIdentifier, exp.TableFromRows, exp.Table), lambda *_: ("name", ())),
