@@ -74,7 +74,6 @@ def expand_release(folder: Path, out: Path, sessions: int, seed: int = 0) -> Rep
 def _self_play(release: Release, wanted: int, random: Random) -> tuple[list[Candidate], Counter[str]]:
     """Of each round's plans, play the one that brings most of what the mix lacks."""
     goals, player = find_goals(release.sessions), Player(release)
-    known = {tuple(turn.sql for turn in session.turns) for session in release.sessions}
     kept: list[Candidate] = []
     rejected, mix, setbacks = Counter[str](), Counter[TurnType](), Counter[TurnType]()
     played: set[object] = set()
@@ -94,13 +93,12 @@ def _self_play(release: Release, wanted: int, random: Random) -> tuple[list[Cand
                 rejected[str(reason)] += 1
                 setbacks.update(["coreference"] if str(reason) == OUT_OF_REACH else _rare_types(steps))
                 continue
-            if (dialogue := tuple(turn.sql for turn in candidate.turns)) not in known:
-                known.add(dialogue)
-                kept.append(candidate)
-                mix += _follow_ups([candidate])
-                setbacks = Counter({name: n for name, n in setbacks.items() if name not in _rare_types(steps)})
-                idle_rounds = 0
-                progress.update()
+            kept.append(candidate)
+            mix += _follow_ups([candidate])
+            for name in _rare_types(steps):
+                del setbacks[name]
+            idle_rounds = 0
+            progress.update()
     return kept, rejected
 
 

@@ -65,7 +65,7 @@ def pivot(query: Outline, known: Repertoire, random: Random) -> Iterator[Way]:
         picks_out = not all(is_category(choice.column, choice.values[0]) for choice in query.choices)
         earlier = [_summary(query, ())] if (query.conditions or query.choices) and not picks_out else []
     else:
-        earlier = [_summary(query, (key,)) for key in _other_keys(query, known) if len(query.shown) < 2]
+        earlier = [_summary(query, (key,)) for key in _other_keys(query, known) if len(query.shown) == 1]
         if len(query.shown) == 1 or (query.shown and _categories(query.shown[-1], known)):
             earlier.append(_summary(query, query.shown[:-1]))
         if len(query.measures) == 1:

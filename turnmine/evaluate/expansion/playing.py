@@ -40,7 +40,8 @@ OUT_OF_REACH = "the row pointed at is tied, or too far down its ranking"
 MISLABELLED = "the labeller gives another type"
 UNWORDED = "a question says less than its SQL"
 NEAR_TEST = "a query is too like one in the test split"
-REJECTIONS = (MISSES_GOAL, FAILS, IDLE, OUT_OF_REACH, MISLABELLED, UNWORDED, NEAR_TEST)
+REPEATED = "the release has the same dialogue already"
+REJECTIONS = (MISSES_GOAL, FAILS, IDLE, OUT_OF_REACH, MISLABELLED, UNWORDED, NEAR_TEST, REPEATED)
 
 
 class RejectedError(Exception):
@@ -52,6 +53,7 @@ class Player:
         self._release = release
         self._key = release.manifest.id.encode()
         self._held_out = {mark for one in release.sessions if one.split == "test" for mark in _marks(one)}
+        self._dialogues = {tuple(turn.sql for turn in one.turns) for one in release.sessions}
         self._searcher = cache(self._new_searcher)
         self._vocabulary = cache(self._new_vocabulary)
 
@@ -72,12 +74,16 @@ class Player:
         if [turn.label.turn_type for turn in labelled] != [step.turn_type for step in steps]:
             raise RejectedError(MISLABELLED)
         candidate = self._assemble(goal, steps, labelled)
-        if any(turn.partial_draft or not turn.utterance for turn in candidate.turns):
+        meanings = {turn.standalone_utterance for turn in candidate.turns}
+        if len(meanings) < len(steps) or any(turn.partial_draft or not turn.utterance for turn in candidate.turns):
             raise RejectedError(UNWORDED)
         if not self._held_out.isdisjoint(
             _marks(replace(goal.session, turns=candidate.turns, dialect=candidate.dialect))
         ):
             raise RejectedError(NEAR_TEST)
+        if (dialogue := tuple(query.sql for query in queries)) in self._dialogues:
+            raise RejectedError(REPEATED)
+        self._dialogues.add(dialogue)
         return candidate
 
     def _check_goal(self, goal: Goal, last: Query) -> None:

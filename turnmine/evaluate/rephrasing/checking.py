@@ -18,8 +18,13 @@ _PERIODS = words_of(
 )
 _SAME = {
     **{word: str(number) for number, word in enumerate(_COUNTED) if number > 1},  # "one" is mostly a pronoun
-    "hourly": "hour", "daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter",
-    "yearly": "year", "annual": "year",
+    "hourly": "hour",
+    "daily": "day",
+    "weekly": "week",
+    "monthly": "month",
+    "quarterly": "quarter",
+    "yearly": "year",
+    "annual": "year",
 }
 _FILLERS = frozenset(words_of("a an and as at by for from in is not of on or the to when then end case null"))
 # A wording must use a word of each group that the draft uses, and of no other.
