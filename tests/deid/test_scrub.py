@@ -85,8 +85,9 @@ def test_a_pseudonym_has_the_type_of_its_value(scrub, column, value, read):
     assert read(pseudonym) != read(value)
 
 
-def test_a_date_built_from_parts_stays_a_date(scrub):
-    parts = values(scrub("SELECT a FROM t WHERE birthday = DATE(1958, 10, 31)", "bigquery").sql, "bigquery")
+@pytest.mark.parametrize("column", ["birthday", "geb_tg"])
+def test_a_date_built_from_parts_stays_a_date(scrub, column):
+    parts = values(scrub(f"SELECT a FROM t WHERE {column} = DATE(1958, 10, 31)", "bigquery").sql, "bigquery")
     assert date(*map(int, parts)).year < 1958
 
 
@@ -120,6 +121,11 @@ def test_cells_keep_their_types(scrub):
     clean = scrub("SELECT * FROM people", preview=Preview([f"c{n}" for n in range(6)], [cells]))
     assert list(map(type, clean.preview.rows[0])) == list(map(type, cells))
     assert [old == new for old, new in zip(cells, clean.preview.rows[0], strict=True)] == [0, 0, 1, 1, 0, 0]
+
+
+def test_a_cell_is_not_safe_for_being_negative_or_one_letter(scrub):
+    assert scrub("SELECT k9 FROM t", preview=Preview(["k9"], [[-904172]])).preview.rows != [[-904172]]
+    assert scrub("SELECT email, sex FROM t", preview=Preview(["email", "sex"], [["a", "F"]])).preview.rows[0][1] != "F"
 
 
 def test_a_result_that_cannot_be_traced_is_all_replaced(scrub):

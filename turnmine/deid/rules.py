@@ -33,10 +33,16 @@ def judge(value: str, form: Form, role: Role, kind: Kind, singled_out: bool) -> 
     if form == "bytes":
         return keep_if(len(value) <= 2 and kind not in IDENTIFYING, "flag", "binary data")
     if form == "date_part":
-        return keep_if(kind not in ("birth", "opaque", "always_replace"), "business date", "date of birth")
+        return _judge_date_part(value, kind)
     if form == "number":
         return _judge_number(value, role, kind, singled_out)
     return _judge_string(value, role, kind, singled_out)
+
+
+def _judge_date_part(part: str, kind: Kind) -> Verdict:
+    is_early_year = is_year(part) and int(part) < FIRST_BUSINESS_YEAR and not is_round(part, 3)
+    may_be_birth = kind in ("birth", "opaque", "always_replace") or (is_early_year and kind != "time")
+    return keep_if(not may_be_birth, "business date", "may be a date of birth")
 
 
 def _judge_cell(value: str, kind: Kind, singled_out: bool) -> Verdict | None:
@@ -63,7 +69,8 @@ def _judge_string(value: str, role: Role, kind: Kind, singled_out: bool) -> Verd
         return replace("policy" if kind == "always_replace" else "secret")
     if role == "key":
         return judge_key(text)
-    if is_placeholder(text) or (len(text) == 1 and text.isalpha() and text.isascii()):
+    is_initial = len(text) == 1 and text.isalpha() and text.isascii() and not (singled_out and kind == "sensitive")
+    if is_initial or is_placeholder(text):
         return keep("placeholder")
     if (verdict := judge_time(text, role, kind, singled_out)) is not None:
         return verdict
@@ -113,7 +120,7 @@ def judge_time(text: str, role: Role, kind: Kind, singled_out: bool) -> Verdict 
 def _judge_number(number: str, role: Role, kind: Kind, singled_out: bool) -> Verdict:
     if len(number) > 40:
         return replace("not a threshold")
-    size = float(number) if NUMBER.fullmatch(number) else float("inf")
+    size = abs(float(number)) if NUMBER.fullmatch(number) else float("inf")
     if role == "secret":  # the coordinates of a point; whole degrees and the codes of map projections say nothing
         return keep_if(is_round(number, 2) or number in ("4326", "3857"), "constant", "a place or a secret")
     if kind == "always_replace" and role != "argument":
