@@ -30,6 +30,15 @@ def test_a_retry_that_succeeds_gives_the_turn_its_result():
     assert turn.has_gold
 
 
+def test_a_retry_with_its_columns_in_another_order_lends_no_preview():
+    (turn,) = turns_of(
+        {"sql": "select kite, pilot from flights", "status": "error", "error": "deadlock"},
+        {"sql": "select pilot, kite from flights", "preview": Preview(["pilot", "kite"], [["Ysolde", "Box"]])},
+    )
+
+    assert (turn.statement.status, turn.statement.preview) == ("success", None)
+
+
 @pytest.mark.parametrize(("source", "confidence"), [("logged", "high"), ("replayed", "low")])
 def test_a_coreference_says_which_rows_and_keeps_its_other_match_as_a_tag(source, confidence):
     _, turn = turns_of(

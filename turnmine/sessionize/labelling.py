@@ -167,6 +167,9 @@ def _undo(attempt: Attempt, twin: Attempt, questions: list[Attempt], history: Hi
 def _take_result(turn: Attempt, rerun: Attempt) -> None:
     """A retry that succeeds gives the turn its result, and so does a repeat where only that one has a preview."""
     ours, theirs = turn.statement, rerun.statement
-    adds_preview = theirs.preview and not ours.preview and is_same_text(turn, rerun)
-    if not rerun.failed and (turn.failed or adds_preview):
+    if rerun.failed or not (turn.failed or (theirs.preview and not ours.preview)):
+        return
+    if (turn.frame and turn.frame.outputs) == (rerun.frame and rerun.frame.outputs):
         turn.statement = replace(ours, **{name: getattr(theirs, name) for name in _RESULT})
+    elif turn.failed:  # cells are de-identified by the columns of the turn's SQL, so other columns' cells must not come
+        turn.statement = replace(ours, status="success", error=None, rows=theirs.rows)

@@ -55,21 +55,22 @@ def _literal(literal: exp.Literal, scope: Scope) -> Node:
     return Node("string" if args["is_string"] else "number", str(args["this"]))
 
 
+def _is_quoted_value(tree: exp.Expr, scope: Scope) -> bool:
+    """SQLite reads `name = "Ada"` as `name = 'Ada'`."""
+    if scope.reading.dialect != "sqlite" or type(tree) is not exp.Column:
+        return False
+    return not tree.table and bool(tree.this.args.get("quoted"))
+
+
 def _operand(tree: exp.Expr, scope: Scope) -> Node:
-    """What something is tested against. SQLite reads `name = "Ada"` as `name = 'Ada'`."""
-    if (
-        scope.reading.dialect == "sqlite"
-        and type(tree) is exp.Column
-        and not tree.table
-        and tree.this.args.get("quoted")
-    ):
-        return Node("string", tree.name)
-    return convert(tree, scope)
+    """What something is tested against."""
+    return Node("string", tree.name) if _is_quoted_value(tree, scope) else convert(tree, scope)
 
 
 def _comparison(tree: exp.Binary, scope: Scope) -> Node:
-    args = tree.args
-    left, right = convert(args["this"], scope), _operand(args["expression"], scope)
+    first, second = tree.args["this"], tree.args["expression"]
+    right = _operand(second, scope)
+    left = _operand(first, scope) if right.op == "column" and not second.text("table") else convert(first, scope)
     if right.op == "any" and tree.key == "eq" and right.args[0].op == "array":
         return _one_of(left, list(right.args[0].args))
     if (left.op in LITERALS and right.op not in LITERALS) or (right.op == "column" and left.op != "column"):
