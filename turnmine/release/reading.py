@@ -13,6 +13,7 @@ from turnmine.release import records
 from turnmine.release.checksums import checksum
 from turnmine.release.records import Contents, Manifest, RecoveryCase, Session
 from turnmine.release.validation import ValidationDatabase
+from turnmine.sql.parse import get_dialect
 
 Record = TypeVar("Record")
 
@@ -50,6 +51,11 @@ class Release:
         sessions = list(self._lines(records.SESSIONS, Session))
         if len({session.session_id for session in sessions}) < len(sessions) or not all(map(_is_linked, sessions)):
             raise UserError(f"{self.folder / records.SESSIONS} has repeated sessions or misnumbered turns.")
+        try:
+            for dialect in {session.dialect_of(turn) for session in sessions for turn in session.turns}:
+                get_dialect(dialect)
+        except ValueError:
+            raise UserError(f"{self.folder / records.SESSIONS} names a dialect that is unknown here.") from None
         return sessions
 
     @cached_property

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 import msgspec
 
@@ -30,7 +30,9 @@ SMALLEST_BLOCK = 16_384  # bytes; every table takes at least one
 SPARE_COLUMNS = 200  # that a stored table may have beyond those of a database that is added to it
 VARIANTS_TRIED = 16
 
-_Listing = dict[str, tuple[str, dict[str, str]]]  # for each table, where it is stored and its columns' types
+# A type goes into SQL as it is, so one from a file may hold only capitals, brackets and quoted names.
+_Type = Annotated[str, msgspec.Meta(pattern=r'^(?:[A-Z(), \[\]]|"[^"]*")+$')]
+_Listing = dict[str, tuple[str, dict[str, _Type]]]  # for each table, where it is stored and its columns' types
 
 
 def database_id(database: Database) -> str:

@@ -178,9 +178,9 @@ class _Planter:
         if needs.absent:
             self.group(1, None, ())
         for key in needs.keys[:4] if len(needs.keys) > 1 else ():
-            for step in range(1, min(needs.depth, 12) + 2):
+            for step in range(1, max(min(needs.depth, 12), min(needs.least_size, 60)) + 2):
                 other = self._values(groups + step)[key]
-                for _ in range(step if needs.sorted_by_count and needs.depth else 1):
+                for _ in range(min(step, 13) if needs.sorted_by_count and needs.depth else 1):
                     self.witness(0, {key: other})
         for size in self._sizes_at_thresholds():
             self.group(size)

@@ -148,6 +148,8 @@ def _around_texts(constants: Sequence[str]) -> Iterator[str]:
     variants = [_variants(text) for text in texts[:12]]
     yield from filter(None, chain.from_iterable(zip_longest(*variants)))
     yield " ".join(text.replace("%", "") for text in texts)
+    for start in [int(text) for text in texts if text.isascii() and text.isdigit() and len(text) < 3][:4]:
+        yield from ("x" * (start - 1) + text for text in texts[:6])  # for SUBSTRING
     yield ""
 
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from turnmine.sql.implied.kinds import sources_of
+
 ELEMENT = "[]"  # the step of a path that enters an array
 
 Path = tuple[str, ...]  # a column, then any keys and elements inside it
@@ -48,7 +50,7 @@ class Demands:
 
     def inside(self, term: exp.Expr, steps: Path, *, as_json: bool = False) -> exp.Expr | None:
         """The slot for a part of a nested value, if `term` is a slot."""
-        number = slot_of(term.unnest())
+        number = slot_of((sources_of(term) or [term])[0])
         if number is None:
             return None
         if as_json:

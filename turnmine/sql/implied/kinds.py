@@ -29,7 +29,16 @@ ARITHMETIC = (
 )
 DATE_PARTS = (
     *(exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day, exp.DayOfWeek, exp.DayOfWeekIso, exp.DayOfMonth),
-    *(exp.DayOfYear, exp.WeekOfYear, exp.Hour, exp.Minute, exp.TimeToUnix),
+    *(
+        exp.DayOfYear,
+        exp.WeekOfYear,
+        exp.Hour,
+        exp.Minute,
+        exp.TimeToUnix,
+        exp.UnixSeconds,
+        exp.UnixMillis,
+        exp.UnixMicros,
+    ),
 )
 DATE_DIFFERENCES = (exp.DateDiff, exp.TimestampDiff, exp.DatetimeDiff, exp.TsOrDsDiff, exp.MonthsBetween)
 DATE_SHIFTS = (

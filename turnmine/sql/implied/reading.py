@@ -172,6 +172,8 @@ class _Reader:
         names = node.alias_column_names or [node.alias]
         is_flatten = names[-1] == "this"
         element = self.demands.inside(array, (ELEMENT,), as_json=is_flatten) or unknown()
+        if isinstance(array, exp.Split | exp.StringToArray | exp.RegexpSplit):
+            element = array.this  # a text with no separator in it is its own only part
         if is_flatten:
             return Relation([(name, element if name == "value" else unknown()) for name in names])
         if not names[0]:

@@ -74,6 +74,11 @@ def _named_kind(name: str) -> Kind | None:
     return next((kind for kind, pattern in _NAMES if pattern.search(name)), None)
 
 
+def _uncast(node: exp.Expr) -> exp.Expr:
+    """Keys are often joined as text. They match if they hold the same values, of whatever kind."""
+    return node.this if isinstance(node, exp.Cast) and kind_of_type(node.to) == "text" else node
+
+
 def _winner(votes: Counter[Kind]) -> Kind:
     families: dict[Kind, int] = {kind: votes[kind] for kind in ("text", "boolean", "time")}
     families["timestamp" if votes["timestamp"] and votes["date"] < DECLARED else "date"] = sum(
@@ -136,6 +141,8 @@ class _Ballot:
         if isinstance(left, exp.Tuple) and isinstance(right, exp.Tuple):
             for pair in zip(left.expressions, right.expressions, strict=False):
                 self.compare(*pair)
+        if (ours := self._fields(_uncast(left))) and (theirs := self._fields(_uncast(right))):
+            self.alike.join(ours[0], theirs[0])
         for side, other in ((left, right), (right, left)):
             if isinstance(other, exp.Interval):
                 self._expect_moments(side)
@@ -143,8 +150,6 @@ class _Ballot:
                 is_word = other.is_string and kind == "text" and not other.name.replace(".", "").isdigit()
                 is_number = other.is_number and (kind == "real" or len(other.name) >= len("yyyymmdd"))
                 self._expect(side, kind, PROOF if is_word or is_number else USE)
-        if (ours := self._fields(left)) and (theirs := self._fields(right)):
-            self.alike.join(ours[0], theirs[0])
 
     def _hear_arguments(self, node: exp.Expr) -> None:
         if isinstance(node, kinds.ARITHMETIC):

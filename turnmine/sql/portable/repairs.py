@@ -68,7 +68,8 @@ def _unnest_fields(node: exp.Unnest, dialect: str, columns: ColumnKinds) -> exp.
 
 def _lenient_cast(node: exp.Cast, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
     """A synthetic value that does not convert says nothing about the query."""
-    if node.to.is_type("decimal") and not (node.to.expressions and int(node.to.expressions[0].name) <= WIDEST_DECIMAL):
+    width = node.to.expressions[0].name if node.to.expressions else ""
+    if kind_of_type(node.to) == "real" and not (width.isdigit() and int(width) <= WIDEST_DECIMAL):
         return _as(node.this, "double")
     if kind_of_type(node.to) == "text":
         return _as(node.this, "text")
@@ -146,6 +147,11 @@ def _date_part(node: exp.Extract, dialect: str, columns: ColumnKinds) -> None:
         node.set("this", exp.var(part))
 
 
+def _start_at_zero(node: exp.Substring, dialect: str, columns: ColumnKinds) -> None:
+    if node.text("start") == "0" and dialect in ("bigquery", "snowflake", "databricks", "spark", "oracle"):
+        node.set("start", exp.Literal.number(1))
+
+
 def _truncated_date(node: exp.Trunc, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
     return _as(node.this, "date") if kind_of(node.this, columns) in MOMENTS else None
 
@@ -217,6 +223,7 @@ _APPLIES_TO: list[tuple[Rule, tuple[type[exp.Expr], ...]]] = [
     (_dated_arguments, (*kinds.DATE_PARTS, *kinds.DATE_DIFFERENCES, *kinds.DATE_SHIFTS, exp.Extract, exp.TimeToStr)),
     (_comparable_sides, _ORDERINGS),
     (_format_date, (exp.ToChar, exp.NumberToStr)),
+    (_start_at_zero, (exp.Substring,)),
     (_truncated_date, (exp.Trunc,)),
     (_first_of_group, (exp.ArrayAgg,)),
     (_date_part, (exp.Extract,)),

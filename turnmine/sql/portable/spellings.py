@@ -136,7 +136,10 @@ def _rename_shadowing_elements(select: exp.Select) -> None:
             source.args["alias"].columns[0].set("this", f"{name} element")
             for column in select.find_all(exp.Column):
                 earlier = column.find_ancestor(exp.From, exp.With)
-                is_outside = column is source.expressions[0] or (earlier and earlier.parent is select)
+                is_array = (
+                    isinstance(column.parent, exp.Unnest) and f"{name} element" in column.parent.alias_column_names
+                )
+                is_outside = is_array or (earlier and earlier.parent is select)
                 if column.parts[0].name == name and not is_outside:
                     column.parts[0].set("this", f"{name} element")
 
