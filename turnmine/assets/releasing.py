@@ -1,6 +1,7 @@
 """The release, which draws on all suppliers."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import dagster as dg
 from pydantic import Field
@@ -10,6 +11,7 @@ from turnmine.assets.stages import asset_key
 from turnmine.core.errors import private_failures
 from turnmine.core.hashing import code_version
 from turnmine.release.build import ReleaseOptions, write_release
+from turnmine.release.records import Manifest
 
 KEY = dg.AssetKey("release")
 
@@ -31,20 +33,20 @@ def release_asset(suppliers: Iterable[str]) -> dg.AssetsDefinition:
         context: dg.AssetExecutionContext, config: ReleaseConfig, mine: dg.ResourceParam[Mine]
     ) -> dg.MaterializeResult[None]:
         workspace, run_id = mine.workspace, context.run.run_id
-        folder, options = mine.release or (
-            workspace.resolve(config.folder or f"releases/{run_id}"),
-            ReleaseOptions(unreviewed=config.unreviewed),
-        )
+        folder = workspace.resolve(config.folder or f"releases/{run_id}")
         with private_failures(workspace.failure_report(run_id)):
-            manifest = write_release(workspace, folder, options)
-        counts = manifest.counts
-        metadata = {
-            "dagster/row_count": counts.sessions,
-            "turns": counts.turns,
-            "gold_turns": counts.gold_turns,
-            "scorable": counts.scorable,
-            "folder": dg.MetadataValue.path(folder.resolve()),
-        }
-        return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(manifest.id))
+            manifest = write_release(workspace, folder, ReleaseOptions(unreviewed=config.unreviewed))
+        return dg.MaterializeResult(metadata=describe(folder, manifest), data_version=dg.DataVersion(manifest.id))
 
     return materialize
+
+
+def describe(folder: Path, manifest: Manifest) -> dict[str, int | str]:
+    return {
+        "id": manifest.id,
+        "folder": str(folder.resolve()),
+        "dagster/row_count": manifest.counts.sessions,
+        "turns": manifest.counts.turns,
+        "gold_turns": manifest.counts.gold_turns,
+        "scorable": manifest.counts.scorable,
+    }

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import dagster as dg
 
@@ -13,17 +11,12 @@ from turnmine.core.run import Run
 from turnmine.core.sources import Source
 from turnmine.core.workspace import Workspace
 
-if TYPE_CHECKING:
-    from turnmine.release.build import ReleaseOptions
-
 
 @dataclass(frozen=True)
 class Mine:
-    """A workspace, with what the command line asks of it. Dagster would store and show run config; this it cannot."""
-
     workspace: Workspace
-    files: Sequence[Source] = ()  # read in place of the configured sources
-    release: "tuple[Path, ReleaseOptions] | None" = None
+    # Named on the command line, and read in place of the configured sources. As run config, Dagster would store them.
+    files: Sequence[Source] = ()
 
     @contextmanager
     def working_on(self, supplier: str, context: dg.AssetExecutionContext) -> Iterator[Run]:

@@ -66,4 +66,4 @@ def forget(person: str | None, value: str | None, supplier: str | None, yes: boo
         for run, erased in zip(runs, erasures, strict=True):
             mine_stored(workspace, run.name)
             erase_reviews(run, erased)
-    click.echo("Candidates, caches and reviews are rebuilt. Your own export files are as they were.", err=True)
+    click.echo("Candidates, caches and reviews are clean. Exports and drop folders are yours to clean.", err=True)

@@ -10,8 +10,6 @@ from turnmine.assets.resources import Mine
 from turnmine.core.workspace import Workspace
 from turnmine.pipelines.jobs import asset_job, base_definitions, supplier_definitions
 
-RELEASE_JOB = "write_release"
-
 
 def workspace_definitions(mine: Mine) -> dg.Definitions:
     suppliers = mine.workspace.settings().suppliers
@@ -20,7 +18,7 @@ def workspace_definitions(mine: Mine) -> dg.Definitions:
         base_definitions(mine),
         *(supplier_definitions(mine.workspace, name, supplier) for name, supplier in suppliers.items()),
         dg.Definitions(
-            assets=[release], jobs=[asset_job(RELEASE_JOB, dg.AssetSelection.assets(release), "Writes a dataset.")]
+            assets=[release], jobs=[asset_job("write_release", dg.AssetSelection.assets(release), "Writes a dataset.")]
         ),
     )
 

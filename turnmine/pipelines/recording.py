@@ -1,0 +1,18 @@
+"""Puts a release that was made on the command line into Dagster's lineage."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from turnmine.assets.releasing import KEY, describe
+from turnmine.core.workspace import Workspace
+from turnmine.pipelines.instance import dagster_home
+from turnmine.release.records import Manifest
+
+
+def record_release(workspace: Workspace, folder: Path, manifest: Manifest) -> None:
+    event = dg.AssetMaterialization(
+        KEY, metadata=describe(folder, manifest), tags={"dagster/data_version": manifest.id}
+    )
+    with workspace.locked(), dg.DagsterInstance.from_config(str(dagster_home(workspace))) as instance:
+        instance.report_runless_asset_event(event)
