@@ -64,8 +64,8 @@ def release(folder: Path, root: Path, mix: str | None, license_: str | None, **g
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def verify(folder: Path) -> None:
     """Check a release's checksums and run its gold SQL again. Exits 1 if anything has drifted."""
+    from turnmine.core.printable import printable
     from turnmine.release import verifying
-    from turnmine.release.reading import printable
 
     result = verifying.verify(folder)
     for problem in result.problems[:PROBLEMS_SHOWN]:

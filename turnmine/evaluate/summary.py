@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from turnmine.core.printable import printable
 from turnmine.evaluate.score import Score, Share
-from turnmine.release.reading import printable
 
 FAILURES_SHOWN = 20
 

@@ -110,11 +110,6 @@ class Release:
                 yield _decode(line, kind, f"Line {number} of {self.folder / name}")
 
 
-def printable(text: str) -> str:
-    """Text from a release or from predictions, with no control code left for a terminal to obey."""
-    return "".join(character if character.isprintable() else "?" for character in text)
-
-
 def _read(path: Path, kind: type[Record]) -> Record:
     try:
         with path.open("rb") as file:

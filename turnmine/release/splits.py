@@ -26,7 +26,7 @@ def split_sessions(sessions: Sequence[Session], method: Method) -> tuple[list[Se
     """The sessions with their `split`, and a sentence that says how they were split or why they were not."""
     if method == "none":
         return list(sessions), "No split was asked for."
-    marks = [set(_marks(session)) for session in sessions]
+    marks = [set(marks_of(session)) for session in sessions]
     why_not = "there is only one supplier"
     if method != "tables" and len({session.supplier for session in sessions}) > 1:
         groups = _linked([own | {("supplier", one.supplier)} for own, one in zip(marks, sessions, strict=True)])
@@ -42,7 +42,7 @@ def split_sessions(sessions: Sequence[Session], method: Method) -> tuple[list[Se
     return list(sessions), f"None was made, because {why_not}."
 
 
-def _marks(session: Session) -> Iterator[Hashable]:
+def marks_of(session: Session) -> Iterator[Hashable]:
     """What two sessions must not share across the split."""
     for turn in session.turns:
         sql = turn.gold_sql or turn.sql

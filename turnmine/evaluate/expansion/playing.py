@@ -21,7 +21,7 @@ from turnmine.evaluate.judging import gold_answer
 from turnmine.release.answers import Answer, comparable, is_blank
 from turnmine.release.execution import execute
 from turnmine.release.reading import Release
-from turnmine.release.splits import _marks
+from turnmine.release.splits import marks_of
 from turnmine.release.synthetic.design import KnownSchema
 from turnmine.release.synthetic.search import Query, Searcher
 from turnmine.sessionize.goals import infer_session_label
@@ -52,7 +52,7 @@ class Player:
     def __init__(self, release: Release) -> None:
         self._release = release
         self._key = release.manifest.id.encode()
-        self._held_out = {mark for one in release.sessions if one.split == "test" for mark in _marks(one)}
+        self._held_out = {mark for one in release.sessions if one.split == "test" for mark in marks_of(one)}
         self._dialogues = {tuple(turn.sql for turn in one.turns) for one in release.sessions}
         self._searcher = cache(self._new_searcher)
         self._vocabulary = cache(self._new_vocabulary)
@@ -77,9 +77,8 @@ class Player:
         meanings = {turn.standalone_utterance for turn in candidate.turns}
         if len(meanings) < len(steps) or any(turn.partial_draft or not turn.utterance for turn in candidate.turns):
             raise RejectedError(UNWORDED)
-        if not self._held_out.isdisjoint(
-            _marks(replace(goal.session, turns=candidate.turns, dialect=candidate.dialect))
-        ):
+        as_session = replace(goal.session, turns=candidate.turns, dialect=candidate.dialect)
+        if not self._held_out.isdisjoint(marks_of(as_session)):
             raise RejectedError(NEAR_TEST)
         if (dialogue := tuple(query.sql for query in queries)) in self._dialogues:
             raise RejectedError(REPEATED)

@@ -10,7 +10,7 @@ from turnmine.evaluate.lookups import Tools
 from turnmine.evaluate.loop.memory import as_released
 from turnmine.evaluate.loop.requests import Step, Trajectory
 from turnmine.evaluate.opening import tools_for
-from turnmine.release.formats.chat import _attempts, exchanges
+from turnmine.release.formats.chat import attempts_of, exchanges
 from turnmine.release.reading import Release
 from turnmine.release.records import ReleasedTurn, Session, Split
 
@@ -29,7 +29,7 @@ def _chains(session: Session, shared: Tools) -> Iterator[Trajectory]:
 
     by_number = {turn.turn: turn for turn in session.turns}
     for exchange in exchanges(session):
-        *attempts, repair = _attempts(exchange["turn"], by_number)
+        *attempts, repair = attempts_of(exchange["turn"], by_number)
         failed = [turn for turn in attempts if turn.sql]
         if not (failed and repair.gold_sql):
             continue

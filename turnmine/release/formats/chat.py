@@ -46,7 +46,7 @@ def exchanges(session: Session) -> list[Exchange]:
     heard: set[int] = set()
     for turn in session.turns:
         answer = turn.gold_clarification if turn.asks_back else turn.gold_sql if turn.status == "success" else None
-        attempts = _attempts(turn, by_number)
+        attempts = attempts_of(turn, by_number)
         asked = attempts[0]
         in_context = all(number in heard or by_number[number].asks_back for number in asked.depends_on)
         question = asked.utterance if in_context else turn.standalone_utterance
@@ -69,7 +69,7 @@ def fixes(session: Session, system_prompt: str) -> Iterator[Fix]:
     by_number = {turn.turn: turn for turn in session.turns}
     dialogue = exchanges(session)
     for position, exchange in enumerate(dialogue, 1):
-        for failed in _attempts(exchange["turn"], by_number)[:-1]:
+        for failed in attempts_of(exchange["turn"], by_number)[:-1]:
             if failed.sql and failed.sql != exchange["answer"]:
                 *prompt, chosen = _messages(session, system_prompt, dialogue[:position])
                 yield Fix(
@@ -82,7 +82,7 @@ def fixes(session: Session, system_prompt: str) -> Iterator[Fix]:
                 )
 
 
-def _attempts(turn: ReleasedTurn, by_number: dict[int, ReleasedTurn]) -> list[ReleasedTurn]:
+def attempts_of(turn: ReleasedTurn, by_number: dict[int, ReleasedTurn]) -> list[ReleasedTurn]:
     """The failed turns that this one repairs, from the first, and then itself."""
     chain = [turn]
     while chain[0].turn_type == "correction" and chain[0].depends_on:
@@ -97,7 +97,7 @@ def _messages(session: Session, system_prompt: str, dialogue: Sequence[Exchange]
     by_number = {turn.turn: turn for turn in session.turns}
     messages = [Message(role="system", content=system_prompt)]
     for exchange in dialogue:
-        asked = _attempts(exchange["turn"], by_number)[0]
+        asked = attempts_of(exchange["turn"], by_number)[0]
         refers = "coreference" in (asked.turn_type, *asked.tags)
         shown = [_rows_shown(by_number[number]) for number in asked.depends_on if refers]
         messages.append(Message(role="user", content="\n\n".join([*filter(None, shown), exchange["question"]])))
