@@ -7,7 +7,7 @@ from tests.evaluate.chat_server import Raw, call, calls, chat_server, in_order
 from tests.mining import turnmine
 from tests.release import shop
 from turnmine.core.errors import UserError
-from turnmine.evaluate.endpoint import Endpoint, NoReplyError
+from turnmine.evaluate.endpoint import Endpoint, NoReplyError, Reply
 from turnmine.evaluate.loop.assistants import ModelAssistant, read_answer
 from turnmine.evaluate.loop.mined import mined_trajectories
 from turnmine.evaluate.loop.requests import Ask
@@ -180,7 +180,7 @@ def test_an_outage_stops_the_run_and_is_not_scored(one_turn, tmp_path):
     ],
 )
 def test_reading_an_answer(content, answer):
-    assert read_answer(content) == answer
+    assert read_answer(Reply(content).text) == answer
 
 
 def test_prose_is_no_answer():
@@ -201,7 +201,7 @@ def test_the_look_ups_open_on_a_folder(folder):
 
 
 def test_the_command_takes_a_file_or_an_endpoint(one_turn, tmp_path):
-    (tmp_path / "mine.py").write_text(f"def answer(request):\n    return {REGIONS!r}\n")
+    (tmp_path / "mine.py").write_text(f"def answer(request):\n    print('thinking')\n    return {REGIONS!r}\n")
     done = turnmine("evaluate", one_turn, "--assistant", "mine.py:answer", "--json", cwd=tmp_path)
     assert json.loads(done.stdout)["execution_accuracy"] == 1
     with chat_server(in_order("No idea.")) as server:

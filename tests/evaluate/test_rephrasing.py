@@ -87,6 +87,8 @@ def test_no_cache_is_left_in_a_workspace(folder, workspace):
         ("now by category", "key: category", "now by brand", "leaves out a change"),
         ("just the top one", "filter: depot = 'north'", "just the top one, north", "brings in a value"),
         ("only web", "filter: channel = 'web'", "only web in 2025", "brings in a value"),
+        ("only web", "filter: channel = 'web'", "Reword this message: just web", "not a question"),
+        ("only the user role", "filter: role = 'user'", "just the user role, please", None),
         ("only web", "filter: channel = 'web'", "WHERE channel = 'web'", "not a question"),
     ],
 )

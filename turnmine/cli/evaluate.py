@@ -76,6 +76,9 @@ def evaluate(
     **endpoint: Any,
 ) -> None:
     """Take an assistant through the release in DIR, turn by turn, and score it."""
+    import sys
+    from contextlib import redirect_stdout
+
     import msgspec
 
     from turnmine.core.errors import UserError
@@ -91,9 +94,10 @@ def evaluate(
         for trajectory in mined_trajectories(folder, split):
             click.echo(msgspec.json.encode(trajectory))
         return
-    assistant = load_assistant(function) if function else ModelAssistant(Endpoint(**endpoint))
     name = function or f"{endpoint['model']} (endpoint)"
-    result = running.evaluate(folder, assistant, out, name=name, history=history, steps=steps, split=split)
+    with redirect_stdout(sys.stderr):  # what the user's code prints must not spoil --json
+        assistant = load_assistant(function) if function else ModelAssistant(Endpoint(**endpoint))
+        result = running.evaluate(folder, assistant, out, name=name, history=history, steps=steps, split=split)
     click.echo(msgspec.json.encode(result.score) if as_json else "\n".join(summary_lines(result.score)))
     for failure, count in result.failures.most_common(3):
         click.echo(f"No answer in {count:,} turns: {failure}", err=True)

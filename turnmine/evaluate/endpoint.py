@@ -37,6 +37,11 @@ class Reply(Struct):
     content: str | None = None
     tool_calls: list[ToolCall] | None = None
 
+    @property
+    def text(self) -> str:
+        """Without the reasoning that some models put first."""
+        return (self.content or "").rpartition("</think>")[2].strip()
+
 
 class _Choice(Struct):
     message: Reply

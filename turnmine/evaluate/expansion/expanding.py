@@ -1,6 +1,6 @@
 """From one release to another that has synthetic sessions too."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,8 @@ from turnmine.release.reading import Release
 from turnmine.release.writing import require_free, write_folder
 
 RARE_TYPES: tuple[TurnType, ...] = ("pivot", "comparison", "coreference", "correction", "clarification_request")
-PLANS_COMPARED = 30  # planning is cheap beside playing
+PLANS_FOR_EACH_TYPE = 6  # in a round; planning is cheap beside playing
+TRIAL_PLANS = 4  # for each goal
 PATIENCE = 60  # rounds in a row that keep nothing
 
 ABOUT = """\
@@ -73,15 +74,16 @@ def expand_release(folder: Path, out: Path, sessions: int, seed: int = 0) -> Rep
 
 def _self_play(release: Release, wanted: int, random: Random) -> tuple[list[Candidate], Counter[str]]:
     """Of each round's plans, play the one that brings most of what the mix lacks."""
-    goals, player = find_goals(release.sessions), Player(release)
+    pools, player = _goals_by_type(find_goals(release.sessions), random), Player(release)
     kept: list[Candidate] = []
     rejected, mix, setbacks = Counter[str](), Counter[TurnType](), Counter[TurnType]()
     played: set[object] = set()
     idle_rounds = 0
     with tqdm(desc="self-play", total=wanted, unit="session", delay=2, leave=False, disable=None) as progress:
-        while goals and len(kept) < wanted and idle_rounds < PATIENCE:
+        while len(kept) < wanted and idle_rounds < PATIENCE:
             idle_rounds += 1
-            plans = [(goal, plan_dialogue(goal, random)) for goal in random.choices(goals, k=PLANS_COMPARED)]
+            goals = [goal for pool in pools for goal in random.choices(pool, k=PLANS_FOR_EACH_TYPE)]
+            plans = [(goal, plan_dialogue(goal, random)) for goal in goals]
             plans = [plan for plan in plans if _rare_types(plan[1]) and _identity(*plan) not in played]
             if not plans:
                 continue
@@ -100,6 +102,16 @@ def _self_play(release: Release, wanted: int, random: Random) -> tuple[list[Cand
             idle_rounds = 0
             progress.update()
     return kept, rejected
+
+
+def _goals_by_type(goals: Sequence[Goal], random: Random) -> list[list[Goal]]:
+    """For each rare type, the goals that it can lead to. Drawn from all alike, the few that suit one would be lost."""
+    pools: defaultdict[TurnType, list[Goal]] = defaultdict(list)
+    for goal in goals:
+        for _ in range(TRIAL_PLANS):
+            for name in _rare_types(plan_dialogue(goal, random)):
+                pools[name].append(goal)
+    return list(pools.values())
 
 
 def _worth(steps: Sequence[Step], mix: Counter[TurnType], setbacks: Counter[TurnType]) -> float:

@@ -23,7 +23,6 @@ TOOL_RULES = (
 )
 SPENT = {"error": "No tool calls are left. Give your answer."}
 
-_THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 _FENCED = re.compile(r"```(?:\w*[ \t]*\n|sql\b)?(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
 _BARE_QUERY = re.compile(r"^[ \t(]*(select\b|with\s+\S+(\s+\S+)?\s+as\b).*", re.DOTALL | re.IGNORECASE | re.MULTILINE)
 
@@ -40,13 +39,12 @@ class ModelAssistant:
             tools = loop_tools() if request.steps_left else []
             reply = self._endpoint.chat(messages, tools)
             if not (reply.tool_calls and tools):
-                return read_answer(reply.content or "")
+                return read_answer(reply.text)
             messages += _tool_exchange(request, reply.content, reply.tool_calls)
 
 
-def read_answer(content: str) -> str | Ask:
+def read_answer(text: str) -> str | Ask:
     """The last block of code, or else a bare query, or else a question."""
-    text = _THINKING.sub("", content).strip()
     if blocks := [block.strip() for block in _FENCED.findall(text) if block.strip()]:
         return str(next((block for block in reversed(blocks) if _BARE_QUERY.search(block)), blocks[-1]))
     if (query := _BARE_QUERY.search(text)) and not text.endswith("?"):

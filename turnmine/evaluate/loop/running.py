@@ -14,6 +14,7 @@ from turnmine.core.files import write_atomically
 from turnmine.core.printable import printable
 from turnmine.evaluate.endpoint import NoReplyError
 from turnmine.evaluate.journal import open_journal
+from turnmine.evaluate.lookups import Tools
 from turnmine.evaluate.loop.memory import as_answered, as_released, executed, question_of
 from turnmine.evaluate.loop.requests import FORMAT_VERSION, Ask, Assistant, Remembered, Request, Trajectory
 from turnmine.evaluate.opening import tools_for
@@ -106,35 +107,20 @@ class _Dialogue:
         for turn in self.session.turns:
             tools = replace(shared, dialect=self.session.dialect_of(turn))
             question = question_of(turn)
-            request = Request(
-                self.session.session_id,
-                turn.turn,
-                question,
-                tools.dialect,
-                self.instructions,
-                tuple(memory),
-                self.budget,
-                tools,
-            )
-            own = ask(request) if question and (turn.gold_sql or turn.asks_back) else None
-            if own:
+            own = None
+            if question and (turn.gold_sql or turn.asks_back):
+                own = ask(self._request(self.session.session_id, turn.turn, question, memory, tools))
                 yield own
             if case and case.source_turn == turn.turn:
-                misled = (*memory, executed(question, case.wrong_sql, tools))
-                yield ask(
-                    replace(
-                        request,
-                        session_id=case.session_id,
-                        turn=case.turn,
-                        question=case.correction,
-                        memory=misled,
-                        steps=[],
-                    )
-                )
+                misled = [*memory, executed(question, case.wrong_sql, tools)]
+                yield ask(self._request(case.session_id, case.turn, case.correction, misled, tools))
             if own and self.history == "own":
                 memory.append(as_answered(own, turn, tools, self.release.validation))
             else:
                 memory.append(as_released(turn, tools))
+
+    def _request(self, session_id: str, turn: int, question: str, memory: list[Remembered], tools: Tools) -> Request:
+        return Request(session_id, turn, question, tools.dialect, self.instructions, tuple(memory), self.budget, tools)
 
 
 def _answer(assistant: Assistant, request: Request) -> Trajectory:

@@ -8,7 +8,8 @@ from turnmine.deid.words import words_of
 
 SPARE_CHARACTERS = 120  # beyond twice the draft's length
 
-_NOT_A_QUESTION = re.compile(r"```|\n|[=;{}]|\bSELECT\b|(?i:\b(group by|rewritten|rephras\w+|the user|sql|draft)\b)")
+# Marks of code, of an echo of the prompt, or of talk about the task. They count only where the draft has none.
+_ASIDE = re.compile(r"[`\n=;:{}]|\b(?:select|sql|query|reword\w*|rewrit\w+|rephras\w+|message|user|assistant)\b")
 _STRING = re.compile(r"'((?:[^']|'')*)'")
 _COUNTED = words_of("zero one two three four five six seven eight nine ten eleven twelve")
 _PLACES = words_of("second third fourth fifth sixth seventh eighth ninth tenth")
@@ -48,7 +49,8 @@ _SENSES = [
 def find_fault(wording: str, turn: Turn, dialogue: Iterable[Turn]) -> str | None:
     """Why the wording may not stand in for the turn's draft."""
     draft = turn.utterance or ""
-    if not wording or len(wording) > 2 * len(draft) + SPARE_CHARACTERS or _NOT_A_QUESTION.search(wording):
+    asides = set(_ASIDE.findall(wording.lower())) - set(_ASIDE.findall(draft.lower()))
+    if not wording or len(wording) > 2 * len(draft) + SPARE_CHARACTERS or asides:
         return "not a question"
     said, drafted = _words(wording), _words(draft)
     changed = [line.partition(": ")[2] for line in (*turn.changes.added, *turn.changes.removed)]

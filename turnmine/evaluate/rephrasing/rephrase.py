@@ -32,6 +32,12 @@ INSTRUCTIONS = (
     "Keep the meaning, and every name, number and date. Add nothing. A follow-up stays short and does not repeat what "
     "was said before, and what is vague stays vague. Do not answer the message. Reply with the new wording alone."
 )
+# Small models answer the message, or explain themselves, unless they are shown what is wanted.
+EXAMPLES = {
+    "Give me the number of loans by branch in 2024": "How many loans did each branch make in 2024?",
+    "keep only those where the format is audiobook": "can you do just audiobooks?",
+}
+ASK = "Reword this message: {}"
 ABOUT = """\
 The model `{model}` was asked to reword the {asked:,} drafted questions of release {source}, and {reworded:,} of its \
 wordings passed the checks against each turn's `changes`. They have the `utterance_source` `model`. No reviewer has \
@@ -101,7 +107,7 @@ class _Writer:
                 raise UserError(f"{MOST_FAILURES_IN_A_ROW} requests failed in a row. {error}") from None
             return Cached(key, NO_REPLY)  # not stored, so that the next run asks again
         self._failures = 0
-        wording = (reply.content or "").rpartition("</think>")[2].strip()
+        wording = reply.text
         if wording[:1] + wording[-1:] in ('""', "“”"):
             wording = wording[1:-1]
         fault = self._fault(wording, turn, session)
@@ -128,8 +134,10 @@ def _prompt(earlier: Sequence[ReleasedTurn], turn: ReleasedTurn) -> list[Message
     if turn.turn_type not in ("coreference", "clarification_request"):
         sides = (("adds", turn.changes.added), ("drops", turn.changes.removed))
         parts += [f"The query for the next message {verb}: {'; '.join(side)}" for verb, side in sides if side]
-    parts.append(f"Reword this message: {turn.utterance}")
-    return [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": "\n\n".join(parts)}]
+    messages = [{"role": "system", "content": INSTRUCTIONS}]
+    for draft, wording in EXAMPLES.items():
+        messages += [{"role": "user", "content": ASK.format(draft)}, {"role": "assistant", "content": wording}]
+    return [*messages, {"role": "user", "content": "\n\n".join([*parts, ASK.format(turn.utterance)])}]
 
 
 def _follow_in_recovery(contents: Contents) -> None:
