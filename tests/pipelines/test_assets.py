@@ -8,7 +8,7 @@ import dagster as dg
 import pytest
 import yaml
 
-from tests.mining import mine_rows, row, write_log
+from tests.mining import mine_rows, row, turnmine, write_log
 from tests.pipelines.history import BY_REGION, DAY, ROWS, outside_private
 from turnmine.assets import checks
 from turnmine.assets.resources import Mine
@@ -117,6 +117,18 @@ def test_suppliers_share_neither_ids_nor_pseudonyms(workspace, log):
     )
     assert len(north) == len(south) == 11
     assert north.isdisjoint(south)
+
+
+def test_releases_from_a_job_and_from_the_command_line_are_in_the_lineage(start_run, instance, tmp_path):
+    run = start_run()
+    mine_rows(run, ROWS)
+    job = workspace_definitions(Mine(run.workspace)).resolve_job_def("write_release")
+    assert job.execute_in_process({"ops": {"release": {"config": {"unreviewed": True}}}}, instance).success
+    turnmine("release", tmp_path / "by-hand", "--unreviewed", "--workspace", run.workspace.root)
+    records = instance.fetch_materializations(dg.AssetKey("release"), limit=5).records
+    by_hand, by_job = (record.asset_materialization.metadata for record in records)
+    assert by_hand["id"] == by_job["id"]
+    assert (Path(by_job["folder"].value) / "sessions.jsonl").exists()
 
 
 def test_a_killed_run_is_marked_as_failed(start_run, log, instance):

@@ -37,13 +37,15 @@ def release(folder: Path, root: Path, mix: str | None, license_: str | None, **g
     from turnmine.core.errors import private_failures
     from turnmine.core.terms import ReleaseTerms
     from turnmine.core.workspace import Workspace
+    from turnmine.pipelines.recording import record_release
     from turnmine.release.build import ReleaseOptions, write_release
 
     terms = ReleaseTerms(license=license_, **{name: given.pop(name) for name in ("name", "creator", "url")})
     options = ReleaseOptions(mix=parse_mix(mix) if mix is not None else {}, terms=terms, **given)
     workspace = Workspace.open(root)
-    with private_failures(workspace.private / "release-failure.txt"):
+    with private_failures(workspace.failure_report("release")):
         manifest = write_release(workspace, folder, options)
+        record_release(workspace, folder, manifest)
 
     counts, origin = manifest.counts, manifest.origin
     lines = [
