@@ -14,7 +14,6 @@ from turnmine.candidates.published import publication, published_suppliers, read
 from turnmine.candidates.quotes import masked
 from turnmine.candidates.regrouping import Member, members_of, regroup
 from turnmine.core.candidate import Candidate, ReviewStatus, SessionLabel, Turn
-from turnmine.core.errors import UserError
 from turnmine.core.hashing import digest
 from turnmine.core.run import Run
 from turnmine.core.schema import Glossary
@@ -81,15 +80,9 @@ def _gated(workspace: Workspace, supplier: str, events: Sequence[Event]) -> Iter
 
 
 def _gate(workspace: Workspace, supplier: str) -> Callable[[str], bool]:
-    from turnmine.deid.decisions import stored_decisions
     from turnmine.deid.gate import outgoing_gate
 
-    run = Run.start(workspace, supplier)
-    if stored_decisions(run) is None:
-        raise UserError(
-            f"Reviewers' text cannot be checked without {supplier}'s privacy decisions. Run `turnmine run`."
-        )
-    return outgoing_gate(run)
+    return outgoing_gate(Run.start(workspace, supplier))
 
 
 def _sessions(workspace: Workspace, supplier: str, events: Sequence[Event]) -> Iterator[Candidate | Reviewed]:

@@ -7,7 +7,7 @@ The less the column says, the more is asked of the words. `status = 'storniert'`
 import re
 from itertools import pairwise
 
-from turnmine.deid.columns import CLOSED, LISTS, Kind, value_words
+from turnmine.deid.columns import CLOSED, LISTS, Kind
 from turnmine.deid.shapes import is_round, is_year
 from turnmine.deid.verdicts import Verdict, keep, prove, replace
 from turnmine.deid.words import (
@@ -20,6 +20,7 @@ from turnmine.deid.words import (
     is_personal_name,
     is_public,
     is_rare,
+    listed_words,
     may_be_name,
     split_words,
 )
@@ -32,6 +33,7 @@ _ADDRESS = re.compile(r"@|\w\.(?:com|org|net|io|co|ai|dev|edu|gov|example|intern
 # A house number, an id in a path, or digits in groups as on a card or in a telephone book.
 _NUMBERED = re.compile(r"^\d{1,5}[a-zA-Z]?,? [A-Z][a-z]+ [A-Z][a-z]|/(?!(?:19|20)\d\d\b)\d{3}|\d\d[- ]\d+[- ]\d\d")
 _MOST_DIGITS: dict[Kind, int] = dict.fromkeys(CLOSED, 4) | {"product": 5, "label": 3}
+_TOP_DOMAIN = re.compile(r"(?:\.(?:com|org|net|edu|gov|[a-z]{2})){1,2}")
 _BAND = re.compile(r"\d\d? ?(?:-|to) ?\d{1,3}|[<>]=? ?\d{1,3}|\d{1,3}\+")
 _SHORT_CODE = re.compile(r"[A-Z]{1,3}|[A-Za-z]\d{1,2}|\d{1,2}[A-Za-z]|[A-Z]\d[A-Z]")
 
@@ -46,7 +48,7 @@ def judge_category(text: str, kind: Kind) -> Verdict:
     if len(words) > MOST_WORDS or _exact_digits(pieces) > _MOST_DIGITS.get(kind, 2) or _NUMBERED.search(text):
         return replace("not shaped like a category")
     if kind in LISTS:
-        words = [word for word in words if word.folded not in value_words("platforms")]
+        words = [word for word in words if word.folded not in listed_words("platforms")]
     if _names_somebody(words, kind):
         return replace("holds a name")
     if kind in CLOSED:
@@ -68,9 +70,11 @@ def judge_key(text: str) -> Verdict:
 
 
 def is_placeholder(text: str) -> bool:
-    """'unknown', 'N/A', 'No owner', or a mail provider by itself: '@gmail.com'."""
-    bare, placeholders = text.lower().strip("()<>[]-_ "), value_words("placeholders")
-    if bare in placeholders or re.sub(r"^@|\.com$|\.$", "", bare) in value_words("public_domains"):
+    """'unknown', 'N/A', 'No owner', or the public end of an address by itself: '@gmail.com', '.edu'."""
+    if _TOP_DOMAIN.fullmatch(text):
+        return True
+    bare, placeholders = text.lower().strip("()<>[]-_ "), listed_words("placeholders")
+    if bare in placeholders or re.sub(r"^@|\.com$|\.$", "", bare) in listed_words("public_domains"):
         return True
     first, *rest = re.split(r"[ _]", bare)
     return first in placeholders and all(is_jargon(word) or word in placeholders for word in rest)
@@ -83,7 +87,8 @@ def _exact_digits(pieces: list[Word]) -> int:
 
 
 def _names_somebody(words: list[Word], kind: Kind) -> bool:
-    is_told = any(word.folded in value_words("telling") for word in words[1:])
+    is_told = any(word.folded in listed_words("telling") for word in words[1:])
+    is_told = is_told or any(word.folded in listed_words("titles") for word in words[:-1])
     if is_told and not all(is_jargon(word.text) for word in words) and kind not in ("status", "product"):
         return True
     if kind == "place":  # places are named after people, so the model is asked
@@ -149,5 +154,6 @@ def _judge_unexplained(text: str, words: list[Word], kind: Kind) -> Verdict:
     if " " not in text and not text.istitle() and all(is_common(word.text) for word in words):
         return CATEGORY
     is_wording = text.islower() and len(words) <= 2 and not any(may_be_name(word.text) for word in words)
-    is_firm_like = len(words) > 1 and not is_wording and not any(is_jargon(word.text) for word in words)
+    spelt = [word.text for word in words]
+    is_firm_like = _is_titled(spelt) or (len(words) > 1 and not is_wording and not any(map(is_jargon, spelt)))
     return prove("model_and_use" if is_firm_like or (kind != "unknown" and not text.islower()) else "model")

@@ -24,6 +24,7 @@ Kind = Literal[
     "pay",  # and other numbers about one person, such as age
     "pay_total",
     "sensitive",  # categories such as diagnosis or religion
+    "coded",  # a public list of codes, such as those of procedures or of industries
     "time",
     "measure",
     "total",
@@ -41,7 +42,7 @@ Kind = Literal[
 ]
 IDENTITIES: frozenset[Kind] = frozenset({"person", "organisation", "secret", "always_replace"})
 IDENTIFYING: frozenset[Kind] = IDENTITIES | {"record", "location"}
-CLOSED: frozenset[Kind] = frozenset({"status", "category", "place", "sensitive"})
+CLOSED: frozenset[Kind] = frozenset({"status", "category", "place", "sensitive", "coded"})
 LISTS: frozenset[Kind] = CLOSED | {"product", "label"}
 
 SHORTEST_GLUED = 4
@@ -63,11 +64,6 @@ def _vocabulary() -> dict[str, Any]:
 def _section(name: str) -> dict[str, Any]:
     """Each word of a section, with the name of its list."""
     return {word: group for group, words in _vocabulary()[name].items() for word in words.split()}
-
-
-@cache
-def value_words(group: Literal["placeholders", "public_domains", "platforms", "telling"]) -> frozenset[str]:
-    return frozenset(_vocabulary()["values"][group].split())
 
 
 @lru_cache(maxsize=100_000)
@@ -115,6 +111,8 @@ def _kind_of_words(words: list[str], table: str) -> Kind:
     *before, last = words
     if words == ["key"]:  # of a table of keys and values
         return "unknown"
+    if before and _is_known(before[-1] + last):  # a term of two words: post_code, security_answer
+        return _kind_of_words([*before[:-1], before[-1] + last], table)
     if head := _section("heads").get(last):
         return _kind_of_head(head, before, table)
     if before and (prefixed := _section("prefixes").get(words[0])) and not _is_contact(words):
@@ -140,7 +138,7 @@ def _is_contact(words: list[str]) -> bool:
 
 def _kind_of_head(head: str, before: list[str], table: str) -> Kind:
     about = _kind_of_words(before, table) if before else subject_of(table)
-    if about in ("person", "organisation", "secret", "birth", "location", "sensitive"):
+    if about in ("person", "organisation", "secret", "birth", "location", "sensitive", "coded"):
         return about
     if before and about in ("status", "category", "place", "time"):
         return about
@@ -155,8 +153,14 @@ def _kind_of_head(head: str, before: list[str], table: str) -> Kind:
 
 def _kind_of_word(word: str) -> Kind:
     kinds = _section("kinds")
-    kind: Kind = kinds.get(word) or kinds.get(_stem(word)) or ("opaque" if len(word) == 1 else "unknown")
+    kind: Kind = kinds.get(word) or kinds.get(_stem(word)) or _kind_of_form(word)
     return kind
+
+
+def _kind_of_form(word: str) -> Kind:
+    if len(word) > 6 and word.endswith("ee") and (is_ordinary(word[:-2]) or is_ordinary(word[:-1])):
+        return "person"  # one to whom something is done: grantee, licensee
+    return "opaque" if len(word) == 1 else "unknown"
 
 
 def _words(name: str) -> list[str]:

@@ -10,10 +10,10 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from turnmine.deid.categories import is_known
-from turnmine.deid.columns import IDENTITIES, value_words
+from turnmine.deid.columns import IDENTITIES
 from turnmine.deid.rulings import Ruling
 from turnmine.deid.tokens import in_public_phrases
-from turnmine.deid.words import is_jargon, is_public, split_words, words_of
+from turnmine.deid.words import is_jargon, is_public, listed_words, split_words, words_of
 
 SHORTEST_WORD = 4
 LONGEST_PHRASE = 6
@@ -50,5 +50,5 @@ def is_distinctive(word: str) -> bool:
 def _language() -> frozenset[str]:
     """Words that any statement may hold, whoever is called so."""
     functions = (name for function in exp.ALL_FUNCTIONS for name in function.sql_names())
-    spelt = (*functions, *TokenType.__members__, *value_words("public_domains"), *value_words("telling"))
+    spelt = (*functions, *TokenType.__members__, *listed_words("public_domains"), *listed_words("telling"))
     return frozenset(word for name in spelt for word in name.lower().split("_"))

@@ -27,7 +27,7 @@ _QUOTED = re.compile(
 _DUMPED = re.compile(
     r"(?:^ {0,8}LINE \d+|\bJSON data, line \d+): ([^\n]++)"  # PostgreSQL and DuckDB
     r"|\bto use near '(.{1,1000})' at line \d"  # MySQL
-    r"|(?:^ {0,8}(?:QUERY|STATEMENT|Original Line):|== SQL[^=\n]{0,40}==|\[SQL:|\bRow Values:|\bIn scope"
+    r"|(?:^ {0,8}(?:QUERY|STATEMENT):|== SQL[^=\n]{0,40}==|\[SQL:|\b(?:Original Line|Row Values):|\bIn scope"
     r"|\b[Ww]hile processing(?: query)?:?)\s{1,8}(.++)",  # Spark, SQLAlchemy, Snowflake, ClickHouse: all the rest
     re.MULTILINE | re.DOTALL,
 )

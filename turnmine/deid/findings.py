@@ -16,10 +16,11 @@ from turnmine.core.executor import run_shards
 from turnmine.core.files import write_atomically
 from turnmine.core.hashing import code_version, digest
 from turnmine.core.run import Run
+from turnmine.deid.clues import suspect_tokens
 from turnmine.deid.entities import LONGEST_TEXT, UNCHECKED, UNKNOWN_WORD, Finding, TextKind
 from turnmine.deid.model import graph_file, model_version
 from turnmine.deid.readings import readings_of
-from turnmine.deid.tokens import suspect_tokens, tokens_of
+from turnmine.deid.tokens import tokens_of
 
 Findings = tuple[Finding, ...]
 
@@ -29,7 +30,8 @@ SECONDS_A_CHARACTER = 2e-5
 
 # No built-in pattern can match a text without one of these.
 _PATTERN_HINT = re.compile(
-    r"[\d@:=/\[(]|\.\w|\w{32}|\w\w-\w\w-\w\w-|\b(?:inc|ltd|ll[cp]|plc|gmbh|corp|pty|bv|sarl)\b|pass|pwd|secret|token|key",
+    r"[\d@:=/\[(]|\.\w|\w{32}|\w\w-\w\w-\w\w-|pass|pwd|secret|token|key"
+    r"|\b(?:inc|ltd|ll[cp]|plc|gmbh|corp|pty|bv|sarl|street|st|road|rd|avenue|ave)\b",
     re.IGNORECASE,
 )
 
@@ -93,7 +95,8 @@ def _analyse(model: Path | None, supplier_yaml: str, texts: Sequence[str], kind:
 
 
 def _unknown_words(text: str) -> Findings:
-    return tuple(Finding(token.start, token.end, UNKNOWN_WORD) for token in suspect_tokens(text, tokens_of(text)))
+    suspects = sorted(suspect_tokens(text, tokens_of(text)))
+    return tuple(Finding(token.start, token.end, UNKNOWN_WORD) for token in suspects)
 
 
 def _read(path: Path) -> dict[bytes, Findings]:

@@ -17,7 +17,8 @@ from turnmine.deid.rulings import Ruling
 from turnmine.deid.shapes import NUMBER, is_round, is_year
 from turnmine.deid.stand_ins import stand_in
 from turnmine.deid.survey import Survey
-from turnmine.deid.words import fold, is_ordinary, may_be_name
+from turnmine.deid.tokens import names_nobody
+from turnmine.deid.words import fold, is_ordinary, listed_words, may_be_name, words_of
 
 
 class Decision(Struct, frozen=True, array_like=True, gc=False):
@@ -40,6 +41,7 @@ class Outcomes:
         self.pseudonyms = Pseudonyms(decisions.key)
         rulings = dict.fromkeys(ruling for survey in surveys for ruling in survey.rulings())
         self._identities = {_bare(ruling.piece.text) for ruling in rulings if _spreads(ruling)}
+        self._columns_of_names = {ruling.column for ruling in rulings if _shows_names(ruling)}
         self.values = {ruling: self._settle(ruling) for ruling in rulings}  # the pseudonym, if any, and the reason
         self._follow_known_uses()
         replaced = {r.piece.text: pseudonym for r, (pseudonym, _) in self.values.items() if pseudonym is not None}
@@ -80,6 +82,8 @@ class Outcomes:
             verdict.reason in WORDED and piece.text in self._decisions.rostered
         ):
             reason = "identifies somebody elsewhere"
+        elif ruling.column in self._columns_of_names and _could_be_another_name(ruling):
+            reason = "its column holds names"
         elif verdict.proof and verdict.proof not in self._decisions.proofs.get(piece.text, ()):
             reason = "not shown to be a category"
         else:
@@ -109,14 +113,22 @@ class Outcomes:
     def _rename(self, names: Mapping[str, str], private: dict[str, set[str]], nearby: Context) -> dict[str, str]:
         """A private word that can mean nothing else goes from every name, and an echo of a value from the aliases."""
         everywhere = {word for words in private.values() for word in words if not is_ordinary(word)}
+        has_aliases = self._identities and "alias" in names.values()
+        of_identities = self._words_of_identities(names) if has_aliases else set()
         renamed = {}
         for name, kind in names.items():
             words = everywhere.union(private.get(name.lower(), ()))
             if nearby.replaced and kind in ("alias", "unknown"):
-                words |= echoed_words(name, nearby)
+                words |= echoed_words(name, nearby) | of_identities
             if words and (new := rename(name, words, self.pseudonyms)) != name:
                 renamed[name.lower()] = new
         return renamed
+
+    def _words_of_identities(self, names: Mapping[str, str]) -> set[str]:
+        """Beside 'Copper Kettle', `kettle_sales` names the customer, unless a stored name has the word as well."""
+        stored = {word for name, kind in names.items() if kind in ("table", "column") for word in words_of(name)}
+        words = {word for identity in self._identities for word in words_of(identity)} - stored
+        return {word for word in words - listed_words("grammar") if len(word) > 3 and not names_nobody(word)}
 
 
 def _spreads(ruling: Ruling) -> bool:
@@ -126,6 +138,15 @@ def _spreads(ruling: Ruling) -> bool:
     if NUMBER.fullmatch(ruling.piece.text):
         return ruling.kind in IDENTIFYING and not is_round(ruling.piece.text) and not is_year(ruling.piece.text)
     return is_identity(ruling) or (ruling.kind == "birth" and len(ruling.piece.text) > len("1984-03"))
+
+
+def _shows_names(ruling: Ruling) -> bool:
+    """A column whose name says nothing is known by its values: after 'Ada Quill', its 'Sky' is a name too."""
+    return ruling.verdict.reason == "holds a name" and ruling.kind in ("unknown", "opaque") and bool(ruling.column)
+
+
+def _could_be_another_name(ruling: Ruling) -> bool:
+    return ruling.verdict.reason == "category value" and not all(map(names_nobody, words_of(ruling.piece.text)))
 
 
 def _bare(text: str) -> str:

@@ -28,8 +28,10 @@ PATTERNS = {
     "ADDRESS": [
         rf"{_HOUSE}(?:{_NOT_A_NAME}[\w.'-]{{1,30}} ){{1,3}}(?:{_STREET})\b",
         rf"{_HOUSE}(?:{_NOT_A_NAME}(?-i:\p{{Lu}})[\w.'-]{{1,30}} ){{1,3}}(?:{_PERHAPS_STREET})\b(?! rate| date| time)",
+        rf"(?<=\b(?:on|at|off) )(?:{_NOT_A_NAME}\p{{L}}{{3,30}} ){{1,2}}(?:street|st|road|rd|avenue|ave)\b",
         rf"\b{_UNIT}",
         r"\b[a-z]\d[a-z] \d[a-z]\d\b",  # a Canadian postcode
+        r"\b(?!fy)[a-pr-uwyz][a-hk-y]?\d[a-z\d]? \d(?!st|nd|rd|th|hr|yr)[abd-hjlnp-uw-z]{2}\b",  # a British one
     ],
     "COMPANY": [rf"\b(?:{_NOT_A_NAME}[\w&'-]{{1,30}},? ){{1,2}}(?:{_COMPANY})\b(?! (?:tax|vat|accounts?)\b)"],
     "CREDENTIAL": [r"(?<=\b(?:password|passwd|pwd|passcode|secret|token|api[ _]?key)(?: is | ?[:=] ?))[^\s]{4,200}"],

@@ -69,5 +69,5 @@ def _lists_people(origins: list[Origins], kinds: set[Kind]) -> bool:
     everything = [origin for column in origins for origin in column]
     if "person" in kinds or any(origin.via in ("total", "count") for origin in everything):
         return "person" in kinds
-    is_personal = len(origins) > 1 and not kinds.isdisjoint(("sensitive", "pay", "birth"))
+    is_personal = len(origins) > 1 and not kinds.isdisjoint(("sensitive", "coded", "pay", "birth"))
     return is_personal or any(subject_of(origin.table) == "person" for origin in everything)

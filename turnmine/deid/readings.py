@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from turnmine.deid.clues import possible_parties
 from turnmine.deid.entities import LOCATION, ORGANIZATION, PERSON, Finding, Tag, TextKind
 from turnmine.deid.pseudonyms import is_pseudonym
 from turnmine.deid.tokens import (
@@ -21,6 +22,7 @@ from turnmine.deid.tokens import (
 )
 from turnmine.deid.words import (
     Word,
+    glued_words,
     is_common,
     is_given_name,
     is_jargon,
@@ -28,6 +30,7 @@ from turnmine.deid.words import (
     is_public,
     is_rare,
     is_unknown,
+    listed_words,
     may_be_name,
     may_follow_name,
     split_words,
@@ -64,9 +67,10 @@ def _has_telling_capital(text: str, token: Word) -> bool:
 def _recased(text: str, tokens: Sequence[Word]) -> str:
     shouted = text.isupper() and len(tokens) > 1
     letters = [_in_place(letter, letter.lower()) for letter in text] if shouted else list(text)
+    parties = set(possible_parties(text, tokens))
     previous, previous_is_name = "", False
     for token in tokens:
-        is_name = _could_be_name(text, token, previous, previous_is_name)
+        is_name = token in parties or _could_be_name(text, token, previous, previous_is_name)
         if is_name and (shouted or not is_acronym(token)) and (token.text.islower() or token.text.isupper()):
             letters[token.start : token.end] = _in_place(token.text, token.text.capitalize())
         previous = token.folded
@@ -75,7 +79,9 @@ def _recased(text: str, tokens: Sequence[Word]) -> str:
 
 
 def _could_be_name(text: str, token: Word, previous: str, previous_is_name: bool) -> bool:
-    if is_suspect(token):
+    if is_suspect(token) or token.folded in listed_words("platforms"):
+        return True
+    if len(glued_words(token.text)) > 1 and not is_ordinary(token.text):  # 'datamarket' is no more a term than a firm
         return True
     if _BEFORE_NOUN.fullmatch(previous) or _BEFORE_NAME.fullmatch(token.folded):
         return False

@@ -37,7 +37,6 @@ STOCK = (
     predefined_recognizers.IpRecognizer,
     predefined_recognizers.MacAddressRecognizer,
     predefined_recognizers.UkNinoRecognizer,
-    predefined_recognizers.UkPostcodeRecognizer,
     predefined_recognizers.UsSsnRecognizer,
     predefined_recognizers.UuidRecognizer,
 )

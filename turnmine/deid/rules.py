@@ -1,5 +1,6 @@
 """The rules for a value in SQL. It is replaced unless its role, its column and its shape show it to be safe."""
 
+import re
 from functools import lru_cache
 
 from turnmine.core.spans import Form, Role
@@ -7,13 +8,16 @@ from turnmine.deid.categories import is_placeholder, judge_category, judge_key
 from turnmine.deid.columns import CLOSED, IDENTIFYING, LISTS, Kind, reads_as_column
 from turnmine.deid.shapes import CLOCK, NUMBER, is_boundary, is_period, is_round, is_structure, is_year, read_date
 from turnmine.deid.verdicts import Verdict, keep, keep_if, replace
-from turnmine.deid.words import is_common, is_jargon, may_be_name, words_of
+from turnmine.deid.words import is_common, is_jargon, listed_words, may_be_name, words_of
 
 FIRST_BUSINESS_YEAR = 2015  # an earlier day, in a column that does not say what it holds, may be a birthday
 
 IDENTIFIES = replace("identifies somebody")
 ABOUT_ONE_PERSON = replace("about one person")
 _QUANTITIES: tuple[Kind, ...] = ("measure", "total", "pay_total", "count")
+_CHARACTER_RANGES = re.compile(r"\[\^?(?:\w-\w|[ .,_-])+\]")  # in LIKE '[A-Z][0-9]%'
+_CODE = re.compile(r"[A-Z]{0,2}\d[\dA-Z.%-]{0,11}")
+_AILMENTS = ("itis", "osis", "emia", "noma", "phoma", "pathy", "ectomy", "phrenia")
 _PARAMETERS: tuple[Role, ...] = ("structure", "argument", "label", "unknown", "key")
 
 
@@ -30,6 +34,8 @@ def judge(value: str, form: Form, role: Role, kind: Kind, singled_out: bool) -> 
         return verdict
     if form == "quoted_name" and reads_as_column(value):  # in `buyer = "Account Owner"` the quotes are meant
         return keep("structure")
+    if kind == "coded" and _CODE.fullmatch(value):
+        return ABOUT_ONE_PERSON if singled_out else keep("category value")
     if form == "bytes":
         return keep_if(len(value) <= 2 and kind not in IDENTIFYING, "flag", "binary data")
     if form == "date_part":
@@ -65,6 +71,8 @@ def _judge_string(value: str, role: Role, kind: Kind, singled_out: bool) -> Verd
         role in _PARAMETERS or kind in ("time", "status", "category") or not any(map(str.isalnum, text))
     ):
         return keep("structure")
+    if role == "pattern" and not any(map(str.isalnum, _CHARACTER_RANGES.sub("", text))):
+        return keep("structure")
     if role == "secret" or kind in ("secret", "always_replace"):
         return replace("policy" if kind == "always_replace" else "secret")
     if role == "key":
@@ -80,19 +88,37 @@ def _judge_string(value: str, role: Role, kind: Kind, singled_out: bool) -> Verd
 
 
 def _judge_words(text: str, role: Role, kind: Kind, singled_out: bool) -> Verdict:
-    is_wording = role in ("label", "argument")  # said about the column, rather than looked for in it
     if kind in IDENTIFYING or kind == "birth":
-        is_plain = is_wording and text.islower() and all(is_common(w) and not may_be_name(w) for w in words_of(text))
-        is_prefix = kind == "record" and role in ("pattern", "label") and len(text.strip("-_#")) <= 3 and text.isupper()
-        is_term = kind == "record" and all(map(is_jargon, words_of(text)))  # meta_key = 'billing_country'
-        return keep("wording") if is_plain or is_prefix or is_term else IDENTIFIES
-    if singled_out and (kind == "sensitive" or (kind == "text" and not all(map(is_jargon, words_of(text))))):
+        return keep("wording") if _is_wording(text, role, kind) else IDENTIFIES
+    if singled_out and _is_intimate(words_of(text), kind):
         return ABOUT_ONE_PERSON
     if role == "unknown":
         return keep_if(all(map(is_jargon, words_of(text))), "wording", "its use is not known")
     if kind in LISTS:
         return judge_category(text, kind)
-    return judge_category(text, "label" if is_wording or kind in ("time", *_QUANTITIES) else kind)
+    is_label = role in ("label", "argument") or kind in ("time", *_QUANTITIES)
+    return judge_category(text, "label" if is_label else kind)
+
+
+def _is_wording(text: str, role: Role, kind: Kind) -> bool:
+    """Whether a string beside a name or an id is said about it, and is not one of them."""
+    words = words_of(text)
+    if kind == "record":  # meta_key = 'billing_country', ticket_no LIKE 'INC%'
+        is_prefix = role in ("pattern", "label") and len(text.strip("-_#")) <= 3 and text.isupper()
+        if is_prefix or all(map(is_jargon, words)):
+            return True
+    if role == "label":  # COALESCE(owner, 'nobody yet')
+        is_plain = text.islower() and all(is_common(word) and not may_be_name(word) for word in words)
+        return is_plain or all(map(is_jargon, words))
+    # A function may be searching: STRPOS(owner, 'sky'). SPLIT_PART(owner, ' and ', 1) is not.
+    is_filler = all(is_jargon(word) or (word in listed_words("grammar") and not may_be_name(word)) for word in words)
+    return role == "argument" and text.islower() and is_filler
+
+
+def _is_intimate(words: list[str], kind: Kind) -> bool:
+    if kind in ("sensitive", "coded") or (kind == "text" and not all(map(is_jargon, words))):
+        return True
+    return any(word in listed_words("sensitive") or word.endswith(_AILMENTS) for word in words)
 
 
 def judge_time(text: str, role: Role, kind: Kind, singled_out: bool) -> Verdict | None:
@@ -134,7 +160,8 @@ def _judge_number(number: str, role: Role, kind: Kind, singled_out: bool) -> Ver
     if role == "label" and kind in (*IDENTIFYING, "pay"):
         return keep_if(size <= 10, "constant", "identifies somebody")
     is_factor = role in ("argument", "label") and "." in number and (kind in _QUANTITIES or size < 10)
-    is_plain = size <= 12 or is_round(number, 1 if role in ("key", "unknown") else 3) or is_year(number)
+    is_small = size <= (100 if role == "key" else 12)  # a key may be the position of a percentile
+    is_plain = is_small or is_round(number, 1 if role in ("key", "unknown") else 3) or is_year(number)
     return keep_if(is_plain or is_factor or kind == "time", "constant", "too exact for a constant")
 
 

@@ -16,7 +16,7 @@ _STRUCTURES = re.compile(
             rf"{_UNITS}|[ymwdhs]{{1,2}}",
             rf"\s*(?:[-+]?\d{{1,4}}(?:\.\d+)?\s*(?:{_UNITS}|[ymwdhs])\s*)+(?:ago)?",  # intervals
             rf"start of (?:{_UNITS})|weekday \d|now|localtime|unixepoch|utc|gmt|[-+]\d\d:\d\d|utf-?(?:8|16)|base64|hex",
-            r"(?:%[-_0#',.\d*]*[ef]?[a-z](?![a-z]{2})|[\W_]|[tqwz])++",  # strftime and printf
+            r"(?:%[-_0#',.\d*]*[ef]?[a-z](?![a-z]{2})|(?<=[-/: ])0[01]\b|[\W_]|[tqwz])++",  # strftime and printf
             r"(?:fm|tm)?[$ls]?[90#]++(?:[,.gd][90#]++)*+(?:%|mi|pr)?(?<=.[90#%ir])|[cnpf]\d",  # numbers
         )
     ),
@@ -24,7 +24,7 @@ _STRUCTURES = re.compile(
 )
 _DATE_FORMAT = re.compile(
     r"(?:month|mon|day|dy|yyyy|yy|iyyy|iw|ww|mi|ms|m{1,4}|d{1,4}|e{3,4}|hh24|hh12|hh?|s{2,6}|ff\d?|us|[ap]m|fm|tz[hm]?"
-    r"|\"\w\"|'\w'|[qwtzx]|(?<= )a|[\W_])++",
+    r"|\"\w\"|'\w'|[qwtzx]|(?<= )a|(?<=[-/: ])0[01]\b|[\W_])++",
     re.IGNORECASE,
 )
 _DATE_FORMAT_CORE = re.compile(r"yy|dd|hh|mm|^(?:fm)?(?:month|mon|dy|day|q|iw|ww|e+)\W*$", re.IGNORECASE)

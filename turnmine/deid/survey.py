@@ -29,6 +29,7 @@ def survey_turn(turn: LabelledTurn, rulebook: Rulebook) -> Survey:
     spans, gold = turn.spans or _NOTHING, turn.gold_spans or _NOTHING
     of_gold = rulebook.rule_statement(gold.values)
     of_sql = rulebook.rule_statement(spans.values, of_gold.singled_out)
+    in_sql = _no_milder_than(of_gold.of_spans, of_sql.of_spans) if gold.values else of_sql.of_spans
     names, schemas = spans.names | gold.names, spans.schemas | gold.schemas
     cells = []
     if preview := turn.statement.preview:
@@ -39,7 +40,23 @@ def survey_turn(turn: LabelledTurn, rulebook: Rulebook) -> Survey:
         written = {name.lower() for name in names}
         headings = (h for h in preview.columns if h.lower() not in written and PLAIN_HEADING.fullmatch(h))
         names |= dict.fromkeys(headings, "column" if is_stored else "unknown")
-    return Survey(of_sql.of_spans, of_gold.of_spans, cells, names, schemas)
+    return Survey(in_sql, of_gold.of_spans, cells, names, schemas)
+
+
+def _no_milder_than(gold: list[tuple[Ruling, ...]], sql: list[tuple[Ruling, ...]]) -> list[tuple[Ruling, ...]]:
+    """Only the gold SQL shows the column behind that of a temp table: `status` may have been `diagnosis AS status`."""
+    by_strictness = sorted((ruling for pieces in gold for ruling in pieces), key=_strictness, reverse=True)
+    mildest = {(ruling.piece.text, ruling.piece.role): ruling for ruling in by_strictness}
+
+    def stricter(ruling: Ruling) -> Ruling:
+        other = mildest.get((ruling.piece.text, ruling.piece.role), ruling)
+        return max(ruling, other._replace(piece=ruling.piece), key=_strictness)
+
+    return [tuple(map(stricter, pieces)) for pieces in sql]
+
+
+def _strictness(ruling: Ruling) -> int:
+    return ruling.verdict.strictness
 
 
 def texts_of(turn: LabelledTurn) -> dict[str, str]:

@@ -17,7 +17,7 @@ from turnmine.deid.model import REMEDY, graph_file, model_folder
 
 WINDOW, OVERLAP = 128, 32  # tokens; the model learnt from single sentences, and does worse on longer stretches
 BATCH_TOKENS = 512
-SURE_ENOUGH = 0.5
+SURE_ENOUGH = 1 / 3  # a name that is missed costs more than a word that is lost
 
 
 class Tagger:

@@ -3,7 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
+from turnmine.deid.clues import continues_name, suspect_tokens
 from turnmine.deid.context import Context
 from turnmine.deid.entities import (
     LONGEST_TEXT,
@@ -17,7 +19,7 @@ from turnmine.deid.entities import (
 from turnmine.deid.numbers import is_telephone_number, judge_dates, private_numbers
 from turnmine.deid.pseudonyms import in_case_of, is_pseudonym
 from turnmine.deid.roster import mentions
-from turnmine.deid.tokens import names_nobody, suspect_tokens, tokens_of
+from turnmine.deid.tokens import names_nobody, tokens_of
 from turnmine.deid.words import Word, is_given_name, is_jargon, is_ordinary, may_be_name, split_words, words_of
 
 REFERENCE, KNOWN_NAME = "REPLACED_VALUE", "KNOWN_NAME"
@@ -139,6 +141,9 @@ def _named_tokens(text: str, findings: Sequence[Finding], context: Context, judg
     for _, words in mentions(split_words(text), context.roster) if context.roster else ():
         if " ".join(word.folded for word in words) not in context.kept_phrases:
             named |= dict.fromkeys(between(words[0].start, words[-1].end), KNOWN_NAME)
+    for before, token in pairwise(tokens) if named else ():
+        if before in named and continues_name(text, before, token) and not _is_shown(token, context):
+            named.setdefault(token, named[before])
     return named
 
 

@@ -1,20 +1,16 @@
 """The words of a sentence as a reader sees them, and which of them the lexicon cannot vouch for."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import regex
 
 from turnmine.deid.words import (
     Word,
     fold,
-    is_common,
-    is_given_name,
     is_jargon,
-    is_ordinary,
     is_personal_name,
     is_public,
-    is_rare,
     is_unknown,
     may_be_name,
     split_words,
@@ -22,7 +18,6 @@ from turnmine.deid.words import (
 
 LONGEST_ACRONYM = 4
 LONGEST_PLACE = 4  # words
-LOOK_BACK = 20  # characters
 
 _TOKEN = regex.compile(r"\w+(?:['’\u00ad\u200b-\u200d]\w+)*")
 _CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$", re.IGNORECASE)
@@ -30,13 +25,6 @@ _CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$", re.IGNORECASE)
 _MEASURE = re.compile(
     r"\d{1,3}[a-z]{1,2}|\d{4}[a-z]|[a-z]{1,2}\d{1,2}|[a-z]\d[a-z]"
     r"|(?:[fc]y)?\d{2,4}[qhwm]\d\d?|(?:[qh]\d|[fc]y)+_?\d{2,4}"
-)
-_DETERMINER = re.compile(r"\b(?:the|an?|my|your|our|their|this|that|each|every|which|what) $", re.IGNORECASE)
-_VERB_OF_PEOPLE = re.compile(r" (?:says|said|ask(?:s|ed)|want(?:s|ed)|thinks|told|wrote|mentioned|requested)\b", re.I)
-_BEFORE_PERSON = re.compile(
-    r"\b(?:(?:owned|managed|handled|approved|signed|submitted) by|(?:assigned|reports?|reporting|belongs?) to|"
-    r"mrs?\.?|dr\.?|named|name is|ask|tell|ping|cc|thanks|thx) $",
-    re.IGNORECASE,
 )
 
 
@@ -84,38 +72,6 @@ def in_public_phrases(tokens: Sequence[Word]) -> set[Word]:
             if is_public(" ".join(token.folded for token in tokens[start:end])):
                 public.update(tokens[start:end])
     return public
-
-
-def suspect_tokens(text: str, tokens: Sequence[Word]) -> Iterator[Word]:
-    """Words in no lexicon, names by their place in the sentence, and uncommon words that were given a capital."""
-    capitals = sum(token.text[0].isupper() and is_ordinary(token.text) for token in tokens)
-    capitals_mean_something = capitals <= len(tokens) / 2
-    suspects = [
-        token
-        for token in tokens
-        if is_suspect(token) or _acts_as_person(text, token) or (capitals_mean_something and _has_capital(text, token))
-    ]
-    public = in_public_phrases(tokens if suspects else ())
-    return (token for token in suspects if token not in public)
-
-
-def _acts_as_person(text: str, token: Word) -> bool:
-    """'assigned to wood', 'bill wants it'. The model is in two minds about these, but the sentence is not."""
-    if not (may_be_name(token.text) or is_given_name(token.text)):
-        return False
-    before = text[max(token.start - LOOK_BACK, 0) : token.start]
-    if _VERB_OF_PEOPLE.match(text, token.end):
-        return not _DETERMINER.search(before)
-    return bool(_BEFORE_PERSON.search(before)) and not names_nobody(token.text)
-
-
-def _has_capital(text: str, token: Word) -> bool:
-    word = token.text
-    if not word[0].isupper() or is_acronym(token) or names_nobody(word) or "'" in token.folded:
-        return False
-    if starts_sentence(text, token):
-        return is_rare(word)
-    return may_be_name(word) or (word.istitle() and not is_common(word))
 
 
 def names_nobody(word: str) -> bool:

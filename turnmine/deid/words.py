@@ -6,17 +6,19 @@ The questions here take a word in any letter case. `lexicon/NOTICE` says where t
 import gzip
 import re
 import string
+import tomllib
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 import regex
 
 LEXICON = Path(__file__).parent / "lexicon" / "lexicon.json.gz"
 JARGON = LEXICON.with_name("jargon.txt")
+LISTS = LEXICON.with_name("lists.toml")
 LONGEST_WORD = 40
 PREFIXES = ("un", "re", "non", "pre", "sub", "de", "multi", "mis", "co", "over", "under", "auto", "inter")
 KEYS, VOWELS = ("qwertyuiop", "asdfghjkl", "zxcvbnm"), "aeiou"
@@ -27,6 +29,8 @@ _WORD = regex.compile(r"\d+|(?:\p{Lu}\p{M}*+)+(?!\p{Ll})|[\p{Lu}\p{Lt}]?[\p{Ll}\
 _ASCII_WORD = re.compile(r"\d+|[A-Z]+(?:s(?![a-z])|(?![a-z]))|[A-Z]?[a-z]+")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
 _STROKED = str.maketrans({"ø": "o", "đ": "d", "ł": "l", "ı": "i", "ð": "d", "æ": "ae", "œ": "oe", "’": "'"})
+
+ListName = Literal["placeholders", "public_domains", "platforms", "telling", "titles", "trades", "sensitive", "grammar"]
 
 
 class Word(NamedTuple):
@@ -57,6 +61,11 @@ def _lexicon() -> _Lexicon:
 def _jargon() -> frozenset[str]:
     lines = JARGON.read_text(encoding="utf-8").splitlines()
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+@cache
+def listed_words(name: ListName) -> frozenset[str]:
+    return frozenset(tomllib.loads(LISTS.read_text(encoding="utf-8"))[name].split())
 
 
 def fold(text: str) -> str:
@@ -149,6 +158,8 @@ def glued_words(word: str) -> tuple[str, ...]:
 
 
 def _is_part(part: str) -> bool:
+    if part in ("com", "inc", "corp"):  # companies are named with these far more often than columns are
+        return False
     return part in ("id", "by", "is") or (len(part) > 2 and is_common(part) and not is_given_name(part))
 
 

@@ -24,6 +24,9 @@ def sort_names(nodes: Nodes, values: list[exp.Expr]) -> dict[str, NameKind]:
     for table in nodes[exp.Table]:
         names |= {name: "schema" for name in (table.text("db"), table.text("catalog")) if name}
         names[table.name] = "table"
+    for created in nodes[exp.Create]:  # a table that lasts for one session is named as freely as a CTE
+        if table := created.this and created.this.find(exp.Table):
+            names[table.name] = "alias" if created.find(exp.TemporaryProperty) else "table"
     stored = {table.name for table in nodes[exp.Table] if table.text("db") or table.alias == table.name}
     for alias in nodes[exp.TableAlias]:
         parts = (part.name for part in alias.iter_expressions())

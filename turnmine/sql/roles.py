@@ -6,14 +6,14 @@ Each rule looks one level up, and either answers or returns None to go on climbi
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from sqlglot import exp
 
 from turnmine.core.spans import UNKNOWN, Origin, Origins, Role
 from turnmine.sql.flows import LOOKUPS
-from turnmine.sql.lineage import Lineage, stored
+from turnmine.sql.lineage import MOST_ORIGINS, Lineage, stored
 
 Context = tuple[Role, Origins]
 Rule = Callable[[exp.Expr, exp.Expr, Lineage], Context | None]
@@ -45,16 +45,47 @@ _NAMING_FUNCTIONS = {"nextval", "currval", "object_id", "identifier", "to_regcla
 
 
 def context_of(literal: exp.Expr, lineage: Lineage) -> Context:
-    node, labelled = literal, False
+    node, labelled, decoded = literal, False, _decoded(literal, lineage)
     for _ in range(MOST_LEVELS):
         if (parent := node.parent) is None:
             break
         rule = _rule_for(parent.key)
         if context := rule(node, parent, lineage):
-            return ("label", context[1]) if labelled and context[0] in ("row", "argument", "structure") else context
+            role, origins = context
+            is_label = labelled and role in ("row", "argument", "structure", "label")
+            return ("label", origins + decoded) if is_label else context
         labelled = labelled or rule is _choice or _joins_columns(parent, lineage)
         node = parent
     return "unknown", ()
+
+
+def matched_columns(tests: Iterable[exp.Expr], lineage: Lineage) -> dict[str, Origins]:
+    """For each column of constants, by its name, the stored columns that it is compared with.
+
+    WITH picked AS (SELECT 'Ada' AS n) SELECT * FROM staff JOIN picked ON n = surname   ->   n: staff.surname
+    """
+    matched: dict[str, dict[Origin, None]] = {}
+    for test in tests:
+        sides = [origin for side in test.iter_expressions() for origin in lineage.origins(side)]
+        columns = dict.fromkeys(origin for origin in sides if origin.via == "value" and origin.column)
+        for name in {origin.column.lower() for origin in sides if origin.via == "constant" and origin.column}:
+            matched.setdefault(name, {}).update(columns)
+    return {name: tuple(columns)[:MOST_ORIGINS] for name, columns in matched.items()}
+
+
+def _decoded(label: exp.Expr, lineage: Lineage) -> Origins:
+    """The column one of whose values a label spells out: in `CASE rep_id WHEN 7 THEN 'Sky' END`, that is a name."""
+    choice, position, column = label.parent, label.index or 0, None
+    if isinstance(choice, exp.DecodeCase) and position % 2 == 0:
+        column = choice.expressions[0]
+    elif isinstance(choice, exp.If) and label.arg_key == "true":
+        if isinstance(choice.this, exp.EQ) and isinstance(choice.this.expression, exp.Literal):
+            column = choice.this.this
+        elif isinstance(choice.parent, exp.Case):
+            column = choice.parent.this
+    if column is None or not label.is_string:
+        return ()
+    return tuple(Origin(o.column, o.table, "constant") for o in lineage.origins(column) if o.via == "value")
 
 
 def _joins_columns(node: exp.Expr, lineage: Lineage) -> bool:

@@ -18,7 +18,7 @@ from turnmine.sql.flows import LITERALS
 from turnmine.sql.lineage import Lineage
 from turnmine.sql.names import Nodes, pivoted_values, sort_names, values_written_as_names
 from turnmine.sql.parse import Parsed, get_dialect
-from turnmine.sql.roles import Context, context_of
+from turnmine.sql.roles import Context, context_of, matched_columns
 
 _STRINGS = ("STRING", "RAW_STRING", "NATIONAL_STRING", "BYTE_STRING", "HEREDOC_STRING", "UNICODE_STRING")
 FORMS: dict[TokenType, Form] = {
@@ -99,9 +99,13 @@ def _survey(parsed: Parsed) -> _Survey:
             survey.placed[start] = "quoted_name", context_of(column, lineage)
     if nodes[exp.JSONPathKey]:
         _place_quoted_keys(parsed.tokens, survey)
-    for literal_type in LITERALS:
-        for literal in nodes.get(literal_type, ()):
-            _place(literal, context_of(literal, lineage), survey)
+    literals = [(literal, context_of(literal, lineage)) for kind in LITERALS for literal in nodes.get(kind, ())]
+    has_rows = any(role == "row" for _, (role, _) in literals)
+    matched = matched_columns([*nodes[exp.EQ], *nodes[exp.In]], lineage) if has_rows else {}
+    for literal, (role, origins) in literals:
+        if role == "row":
+            origins += tuple(column for origin in origins for column in matched.get(origin.column.lower(), ()))
+        _place(literal, (role, origins), survey)
     if parsed.trees and isinstance(parsed.trees[-1], exp.Query):
         survey.outputs = lineage.outputs(parsed.trees[-1])
     return survey
