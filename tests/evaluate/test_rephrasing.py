@@ -49,13 +49,19 @@ def test_drafts_are_reworded_in_context_and_cached(folder, tmp_path):
     assert not verify(tmp_path / "first").problems
 
 
-@pytest.mark.parametrize("reply", ["only the shops", "only web, for Marisol Thistlewood", "", Raw(429), Raw(400), HANG])
+@pytest.mark.parametrize("reply", ["only the shops", "", Raw(429), Raw(400), HANG])
 def test_on_any_failure_the_draft_stays(folder, tmp_path, reply):
     with chat_server(in_order(reply)) as server:
         rephrase_release(
             folder, tmp_path / "out", Endpoint(server.url, "m", timeout=0.2 if reply is HANG else 30, retries=0)
         )
     assert questions(tmp_path / "out")[1] == ("only web", "drafted")
+
+
+def test_an_invented_name_is_stored_nowhere(folder, tmp_path):
+    with chat_server(in_order("only web, for Thistlewood")) as server:
+        outcomes = rephrase_release(folder, tmp_path / "out", Endpoint(server.url, "m"))
+    assert outcomes["draft kept: names somebody"] == 1
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"Thistlewood" in path.read_bytes()]
 
 
@@ -88,6 +94,9 @@ def test_no_cache_is_left_in_a_workspace(folder, workspace):
         ("just the top one", "filter: depot = 'north'", "just the top one, north", "brings in a value"),
         ("only web", "filter: channel = 'web'", "only web in 2025", "brings in a value"),
         ("only web", "filter: channel = 'web'", "Reword this message: just web", "not a question"),
+        ("only web", "filter: channel = 'web'", "Sure, glad to help with web!", "says something else"),
+        ("by brand instead", "key: brand", "add the brand", "changes the sense"),
+        ("how many?", "measure: COUNT(*)", "count(order_id)", "not a question"),
         ("only the user role", "filter: role = 'user'", "just the user role, please", None),
         ("only web", "filter: channel = 'web'", "WHERE channel = 'web'", "not a question"),
     ],

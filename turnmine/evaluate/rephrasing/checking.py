@@ -7,9 +7,10 @@ from turnmine.core.candidate import Turn
 from turnmine.deid.words import words_of
 
 SPARE_CHARACTERS = 120  # beyond twice the draft's length
+WORDS_FOR_A_SYNONYM = 8  # one new word is allowed, and another for each so many of the draft's
 
 # Marks of code, of an echo of the prompt, or of talk about the task. They count only where the draft has none.
-_ASIDE = re.compile(r"[`\n=;:{}]|\b(?:select|sql|query|reword\w*|rewrit\w+|rephras\w+|message|user|assistant)\b")
+_ASIDE = re.compile(r"[`\n=;:{}(_]|\b(?:select|sql|query|reword\w*|rewrit\w+|rephras\w+|message|user|assistant)\b")
 _STRING = re.compile(r"'((?:[^']|'')*)'")
 _COUNTED = words_of("zero one two three four five six seven eight nine ten eleven twelve")
 _PLACES = words_of("second third fourth fifth sixth seventh eighth ninth tenth")
@@ -28,6 +29,15 @@ _SAME = {
     "annual": "year",
 }
 _FILLERS = frozenset(words_of("a an and as at by for from in is not of on or the to when then end case null"))
+_REPLACES = re.compile(r"\b(instead|rather|switch|swap|replace|change|make (it|that)|(what|how) about|mean|meant)\b")
+# Words of asking, which bring no subject of their own.
+_ASKING = (
+    "i we me us my our you it its that this these those them they there here what which who how much many "
+    "is are was were be been do does did have has had can could would will should like want need mean meant s d m "
+    "show give get see list pull tell look make put keep let try use break split sort limit narrow filter switch add "
+    "include compare go please just only now instead also too again same actually ok okay sorry but so then about "
+    "with each every per all both across into out up down side next back than versus vs one thing way"
+)
 # A wording must use a word of each group that the draft uses, and of no other.
 _SENSES = [
     re.compile(rf"\b({words})\b")
@@ -64,6 +74,11 @@ def find_fault(wording: str, turn: Turn, dialogue: Iterable[Turn]) -> str | None
         return "leaves out a change"
     if any(bool(sense.search(wording.lower())) != bool(sense.search(draft.lower())) for sense in _SENSES):
         return "changes the sense"
+    if "instead" in drafted and not _REPLACES.search(wording.lower()):
+        return "changes the sense"
+    new = said - drafted - _FILLERS - _words(" ".join([_ASKING, *changed]))
+    if sum(not any(sense.search(word) for sense in _SENSES) for word in new) > 1 + len(drafted) // WORDS_FOR_A_SYNONYM:
+        return "says something else"
     return None
 
 
