@@ -42,7 +42,9 @@ class Workspace:
     def open(cls, root: Path) -> "Workspace":
         workspace = cls(root.resolve())
         if not workspace.marker.is_file():
-            raise UserError(f"There is no workspace at {root}. Run `turnmine run FILE` first, or pass --workspace.")
+            raise UserError(
+                f"There is no workspace at {root}. Pass --workspace, or make one with `turnmine init` or `run FILE`."
+            )
         try:
             stored = msgspec.json.decode(workspace.marker.read_bytes(), type=_Marker).format_version
         except msgspec.DecodeError:
