@@ -47,7 +47,7 @@ def test_typed_text_does_not_leave_unchecked(workspace, api):
     publish(workspace, [sales()])
     api.edit("s-a1", "utterance", turn_id="t-a2", text="just online sales")
     (workspace.private_to("default") / "decisions.msgpack").unlink()
-    with pytest.raises(UserError, match="cannot be checked"):
+    with pytest.raises(UserError, match="privacy decisions"):
         list(read_candidates(workspace))
 
 

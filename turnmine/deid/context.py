@@ -7,7 +7,17 @@ from decimal import Decimal
 from functools import cached_property
 
 from turnmine.deid.pseudonyms import Pseudonyms
-from turnmine.deid.words import Word, fold, is_jargon, is_ordinary, is_public, may_be_name, split_words, words_of
+from turnmine.deid.words import (
+    Word,
+    fold,
+    is_jargon,
+    is_ordinary,
+    is_public,
+    may_be_name,
+    split_words,
+    words_of,
+    written_as_one,
+)
 
 LONGEST_VALUE = 30  # words of a value that are looked for
 LONGEST_PART = 5  # words
@@ -102,6 +112,8 @@ class Context:
                 singular = phrase.removesuffix("s") if len(phrase) > 3 else phrase
                 if published := self._phrases.get(phrase) or self._phrases.get(singular):
                     return length, published
+        if published := self._phrases.get(written_as_one(words[:2])):
+            return 2, published
         return 0, ""
 
 

@@ -11,6 +11,7 @@ from turnmine.deid.words import (
     is_unknown,
     split_words,
     words_of,
+    written_as_one,
 )
 
 LONGEST_PHRASE = 8  # words
@@ -75,6 +76,8 @@ def mentions(words: Sequence[Word], roster: Container[str]) -> Iterator[tuple[st
             phrase = f"{phrase} {words[end].folded}".lstrip()
             if phrase in roster:
                 yield phrase, words[start : end + 1]
+        if (pair := written_as_one(words[start : start + 2])) and pair in roster:
+            yield pair, words[start : start + 2]
         if SHORTEST_GLUED < len(word.folded) <= LONGEST_GLUED and not is_ordinary(word.folded):
             yield from ((core, [word]) for core in _cores(word.folded) if core in roster and is_unknown(core))
 

@@ -8,7 +8,7 @@ import re
 import string
 import tomllib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -83,6 +83,11 @@ def split_words(text: str) -> list[Word]:
 
 def words_of(text: str) -> list[str]:
     return [word.folded for word in split_words(text)]
+
+
+def written_as_one(words: Sequence[Word]) -> str:
+    """'CloudMint' is two words, but means 'cloudmint'. Empty unless these are two with nothing between them."""
+    return words[0].folded + words[1].folded if len(words) == 2 and words[0].end == words[1].start else ""
 
 
 def is_jargon(word: str) -> bool:

@@ -32,6 +32,7 @@ def test_an_error_loses_its_data_and_keeps_its_template(scrub, case):
         ("%wrenfield%", "Wrenfield"),
         ("Green Valley Dairy", "green valley"),
         ("asthma", "asthma"),
+        ("dataflow", "DataFlow"),
         ("ada@corp.example", "ada@corp.example"),
         ("7731", "7,731"),
         ("+1 202 555 0171", "202-555-0171"),
