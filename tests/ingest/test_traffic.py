@@ -185,6 +185,34 @@ def test_schedules_and_what_only_resembles_them(read):
     assert dict(automated.rows()) == {user: len(times) for user, times in machines.items()}
 
 
+def test_a_morning_habit_is_seldom_taken_for_a_schedule(read):
+    chance = random.Random(5)
+    log = [row(day * DAY + chance.uniform(0, 1800), user=f"early{n}") for n in range(200) for day in range(5)]
+    assert read(log).filter(outcome="automated")["account"].n_unique() <= 6
+
+
+def test_round_times_in_a_log_written_by_hand_are_no_schedule(read):
+    nine = -START.minute * 60 - START.second - 3600
+    mornings = [
+        row(nine + day * DAY + later, sql, "each_morning")
+        for day in range(6)
+        for later, sql in ((0, QUERY), (300, f"{QUERY} WHERE lifts > {day}"))
+    ]
+    quays = [row(nine + n * 1800, f"{QUERY} WHERE quay = '{quay}'", "in_turn") for n, quay in enumerate("abcdef")]
+    job = [row(nine + hour * 3600, f"{QUERY} WHERE hour = {hour}", "with_a_job") for hour in range(6)]
+    found = read([*mornings, *quays, *job, row(nine + 300, "SELECT 2", "with_a_job")])
+    assert outcomes(found) == ["open"] * 18 + ["automated"] * 6 + ["open"]
+
+
+def test_a_person_keeps_their_own_runs_of_a_shape_that_they_scheduled(read):
+    nightly = [row(day * DAY) for day in range(1, 21)]
+    trying_it = [row(20_000, "SELECT 2"), row(20_131), row(20_200)]
+    near_the_job = [row(5 * DAY + 70, "SELECT 3")]
+    late_job = [row(21 * DAY + 1111)]
+    found = read(nightly + late_job + trying_it + near_the_job)
+    assert outcomes(found) == ["automated"] * 21 + ["open"] * 4
+
+
 KINDS = {
     "/* check */ (select 1 from cranes)": "open",
     "SELCT 1": "open",

@@ -38,6 +38,11 @@ def shape(sql: pl.Expr) -> pl.Expr:
     return _by_dialect(sql, without_values).hash()
 
 
+def wording(sql: pl.Expr) -> pl.Expr:
+    """A hash that stays the same when only digits and comments change, as they do from one run of a job to the next."""
+    return pl.when(sql.is_not_null()).then(sql.str.replace_all(rf"{COMMENT}|[0-9]+", "").hash())
+
+
 def gist(sql: pl.Expr) -> pl.Expr:
     """A hash that stays the same when a tool adds its comment or its row limit on the way to the warehouse."""
     bare = sql.str.replace_all(rf"{COMMENT}|[\s;]+", "").str.to_lowercase().str.replace(r"limit\d+$", "")

@@ -1,19 +1,26 @@
 """Tells machines from people by their timing: dashboards fire in bursts, and schedules keep a beat."""
 
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 import polars as pl
 
+from turnmine.core.statements import TIME
 from turnmine.ingest.kinds import IS_READ
+from turnmine.ingest.lexing import wording
 from turnmine.ingest.rows import ASKED, OPEN, settle
 
 BURST = timedelta(seconds=2)
 
 SAMPLED_RUNS = 12  # of each series on each day, which is enough to hear a beat
 FEWEST_RUNS = 5
+FEWEST_TYPED_RUNS = 20  # people write down round times, so those prove less
+COMPANY = timedelta(minutes=30)
 SHORTEST_SCHEDULE_SECONDS = 2 * 3600  # a person who polls a query by hand gives up sooner
 SAME_RUN_SECONDS = 0.5  # a job may fire one shape several times in a row
 ON_BEAT_SHARE = 0.75
+SURE_GAPS = 5
+MOST_SLACK_SECONDS = 10
 ROUND_PERIODS = {300: 5, 900: 20, 3600: 120}  # seconds, and how late a scheduler may start
 
 
@@ -43,33 +50,69 @@ def settle_bursts(rows: pl.DataFrame) -> pl.DataFrame:
     return settle(rows, rule).drop("row")
 
 
-def scheduled_series(habits: pl.LazyFrame) -> pl.Series:
-    """The series (one shape from one actor) whose runs keep a beat, from all days' `runs` and sampled `times`."""
-    gap, series = pl.col("gap"), pl.col("series")
-    # A gap may come round only every few runs: several jobs can share a shape, and one can run at 9:00 and 9:10.
-    slack = 2 + gap / 1000
-    repeats = [(series == series.shift(by)) & ((gap - gap.shift(by)).abs() <= slack) for by in range(-6, 7) if by]
-    is_round = [
-        (gap >= period - late) & (((gap + late) % period) <= 2 * late) for period, late in ROUND_PERIODS.items()
+def looks_typed() -> pl.Expr:
+    """A run on the very minute, close to a different one of its actor's: as in a log that was written by hand."""
+    time = pl.col("started_at")
+    words = wording(pl.when(time == time.dt.truncate("1m")).then("sql"))
+    # Jobs that share a minute are no company for one another.
+    has_company = [
+        (words != words.shift(by)) & (time - time.shift(by)).abs().is_between(timedelta(), COMPANY, closed="right")
+        for by in (-1, 1)
     ]
-    # Where runs are missed, each gap is still a whole number of the shortest.
-    beat = gap.quantile(0.1, "lower").over("series")
-    is_multiple = (beat >= 20 * slack) & ((gap + slack) % beat <= 2 * slack)
-    frequent = habits.group_by("series").agg(total=pl.col("runs").sum()).filter(pl.col("total") >= FEWEST_RUNS)
-    return (
+    return pl.any_horizontal(has_company).over("actor", order_by=["started_at", "query_id", "series"])
+
+
+def find_schedules(habits: pl.LazyFrame) -> pl.DataFrame:
+    """The series (one shape from one actor) that keep a beat, each with the times of its runs that are `off_beat`."""
+    gap, series, total, on_beat = pl.col("gap"), pl.col("series"), pl.col("total"), pl.col("on_beat")
+    frequent = (
+        habits.group_by("series")
+        .agg(total=pl.col("runs").sum(), typed=pl.col("typed").sum())
+        .filter(total >= pl.when(2 * pl.col("typed") > total).then(FEWEST_TYPED_RUNS).otherwise(FEWEST_RUNS))
+    )
+    runs = (
         habits.select("series", "times")
         .join(frequent, on="series")
         .explode("times")
         .sort("series", "times")
         .with_columns(gap=pl.when(series == series.shift()).then(pl.col("times").diff().dt.total_milliseconds() / 1000))
-        .filter(gap > SAME_RUN_SECONDS)
-        .with_columns(on_beat=pl.any_horizontal(*repeats, *is_round, is_multiple).fill_null(False))
-        .group_by("series")
-        .agg(
-            scheduled=(pl.len() >= FEWEST_RUNS - 1)
-            & (pl.col("on_beat").mean() >= ON_BEAT_SHARE)
-            & (gap.median() * pl.col("total").first() >= SHORTEST_SCHEDULE_SECONDS)
-        )
-        .filter("scheduled")
-        .collect()["series"]
+        .filter(gap.is_null() | (gap > SAME_RUN_SECONDS))
+        .with_columns(on_beat=pl.when(gap.is_not_null()).then(_is_on_beat(gap, series).fill_null(False)))
     )
+    # A few gaps may be round by chance, so a short series must keep its beat without fail.
+    is_regular = on_beat.sum() >= pl.max_horizontal(ON_BEAT_SHARE * gap.count(), gap.count().clip(0, SURE_GAPS))
+    is_long = (gap.count() >= FEWEST_RUNS - 1) & (gap.median() * total.first() >= SHORTEST_SCHEDULE_SECONDS)
+    beside_the_beat = ~on_beat.fill_null(False) & ~on_beat.shift(-1).fill_null(False)
+    return (
+        runs.group_by("series")
+        .agg(scheduled=is_regular & is_long, off_beat=pl.col("times").filter(beside_the_beat))
+        .filter("scheduled")
+        .select("series", "off_beat")
+        .collect()
+    )
+
+
+def _is_on_beat(gap: pl.Expr, series: pl.Expr) -> pl.Expr:
+    slack = (2 + gap / 1000).clip(0, MOST_SLACK_SECONDS)
+    # A gap may come round only every few runs: several jobs can share a shape, and one can run at 9:00 and 9:10.
+    repeats = [(series == series.shift(by)) & ((gap - gap.shift(by)).abs() <= slack) for by in range(-6, 7) if by]
+    is_round = [
+        (gap >= period - late) & (((gap + late) % period) <= 2 * late) for period, late in ROUND_PERIODS.items()
+    ]
+    # Where runs are missed, each gap is still a whole number of the shortest.
+    beat = gap.quantile(0.1, "lower").over(series)
+    is_multiple = (beat >= 20 * slack) & ((gap + slack) % beat <= 2 * slack)
+    return pl.any_horizontal(*repeats, *is_round, is_multiple)
+
+
+def settle_schedules(rows: pl.DataFrame, scheduled: Sequence[int], off_beat: Sequence[datetime]) -> pl.DataFrame:
+    """A schedule's shape is a person's too, where it runs off the beat and among their other queries."""
+    is_scheduled = pl.col("series").is_in(pl.Series(scheduled, dtype=pl.UInt64).implode())
+    by_hand = pl.lit(False)
+    if off_beat:
+        time = pl.col("started_at")
+        other = pl.when(OPEN & ~is_scheduled.fill_null(False)).then(time)
+        nearest = pl.min_horizontal(time - other.forward_fill(), other.backward_fill() - time)
+        has_company = nearest.over("person", order_by=["started_at", "series"]) <= COMPANY
+        by_hand = time.is_in(pl.Series(off_beat, dtype=TIME).implode()) & has_company.fill_null(False)
+    return settle(rows, (is_scheduled & ~by_hand, "automated", "one shape on a fixed cadence"))

@@ -18,6 +18,7 @@ from turnmine.ingest.duplicates import IDENTITY
 from turnmine.ingest.erasing import erase_stored_rows
 from turnmine.ingest.kinds import IS_WRITE
 from turnmine.ingest.raw_store import RawPart
+from turnmine.ingest.rhythms import settle_schedules
 from turnmine.ingest.rows import ASKED, OPEN, TEXTS, settle
 from turnmine.ingest.screening import HABITS, LINKED_MARGIN, MARGIN, SCREENED, day_span, screen_day
 from turnmine.ingest.traffic import Traffic, decide_traffic
@@ -68,7 +69,6 @@ def _attribute(run: Run, part: Part, traffic: Traffic) -> pl.DataFrame:
     asker = pl.format("chat:{}", pl.coalesce("conversation_id", "query_id", pl.col("started_at").cast(pl.String)))
     behind = pl.when(among(traffic.shared)).then(pl.coalesce("named", pl.when(ASKED).then(asker))).otherwise(account)
     screened = SCREENED.scan(run, [part]).with_columns(person=pl.coalesce("person", behind).str.to_lowercase())
-    scheduled = pl.col("series").is_in(pl.Series(traffic.scheduled, dtype=pl.UInt64).implode())
     rows = settle(
         screened.collect(engine="in-memory"),
         (~ASKED & among(traffic.automated), "automated", "from an automated account"),
@@ -77,7 +77,9 @@ def _attribute(run: Run, part: Part, traffic: Traffic) -> pl.DataFrame:
             "automated",
             pl.format("a {} dashboard or schedule", "tool"),
         ),
-        (scheduled, "automated", "one shape on a fixed cadence"),
+    )
+    rows = settle(
+        settle_schedules(rows, traffic.scheduled, traffic.off_beat),
         (~ASKED & ~among(traffic.temporary) & IS_WRITE, "not_a_query", "a statement that writes"),
         (pl.col("person").is_null(), "unattributed", "from a shared account, with nothing to say who ran it"),
     )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from datetime import datetime
 
 import msgspec
 import polars as pl
@@ -10,7 +11,7 @@ from turnmine.core.files import write_atomically
 from turnmine.core.hashing import digest
 from turnmine.core.run import Run
 from turnmine.core.store import Day
-from turnmine.ingest.rhythms import scheduled_series
+from turnmine.ingest.rhythms import find_schedules
 from turnmine.ingest.screening import HABITS
 
 # One word of an account's name is enough, as in LOOKER_PROD or svc-reports. An address is always a person's.
@@ -28,6 +29,7 @@ class Traffic(msgspec.Struct, omit_defaults=True):
     believed: list[str] = []  # its markers are its own, and not pasted
     temporary: list[str] = []  # it makes temporary tables, so its writes may change what its later queries read
     scheduled: list[int] = []
+    off_beat: list[datetime] = []  # when a scheduled shape ran, but not by its schedule
 
 
 class _Saved(msgspec.Struct):
@@ -51,12 +53,15 @@ def decide_traffic(run: Run) -> dict[Day, Traffic]:
 def _decide(run: Run) -> dict[Day, Traffic]:
     habits = HABITS.scan(run)
     presence = habits.select("day", "account").unique().join(_accounts(run, habits), on="account").collect()
-    scheduled = pl.col("series").is_in(scheduled_series(habits.drop_nulls("series")).implode())
+    schedules = find_schedules(habits.drop_nulls("series"))
+    scheduled = pl.col("series").is_in(schedules["series"].implode())
     chosen = {
         name: presence.filter(name).select("day", "account")
         for name in ("automated", "shared", "believed", "temporary")
     }
     chosen["scheduled"] = habits.filter(scheduled).select("day", "series").unique().collect()
+    off_beat = schedules.select(pl.col("off_beat").explode().drop_nulls().unique())
+    chosen["off_beat"] = off_beat.select(pl.col("off_beat").dt.date().cast(pl.String).alias("day"), "off_beat")
     days: dict[Day, Traffic] = defaultdict(Traffic)
     for name, members in chosen.items():
         for day, values in members.group_by("day").agg(pl.all().sort()).iter_rows():
