@@ -49,6 +49,12 @@ def test_from_init_to_a_run(tmp_path):
     assert "format generic" in turnmine("check", cwd=tmp_path).stdout
     assert f"acme: {len(ROWS)} rows in" in turnmine("run", cwd=tmp_path).stdout
 
+    (drop / "notes.csv").write_text("colour,size\nred,3\n")
+    write_log(drop / "late.jsonl", ROWS[:1])
+    done = turnmine("run", cwd=tmp_path, expect=2)
+    assert f"acme: {len(ROWS) + 1} rows in" in done.stdout
+    assert done.stderr.count("notes.csv") == 1
+
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),

@@ -12,6 +12,7 @@ from turnmine.core.errors import UserError
 from turnmine.core.sources import Source
 from turnmine.ingest import raw_store
 from turnmine.ingest.logs import check_source, ingest_files, ingest_frames, ingested_by, stored_logs
+from turnmine.ingest.refusals import refusals
 from turnmine.ingest.statements import refresh_statements
 
 LOG = [row(0, query_id="a"), row(DAY, "SELECT 2", query_id="b")]
@@ -141,10 +142,18 @@ def test_damage_is_named_and_mended_from_the_source(run, log, damage):
 
 
 def test_an_unreadable_file_does_not_keep_the_others_out(run, log):
-    write(log.with_name("a.csv"), "just,words\n")
-    with pytest.raises(UserError, match=r"a\.csv"):
-        ingest_files(run, [Source(str(log.parent))])
+    unreadable, folder = write(log.with_name("a.csv"), "just,words\n"), Source(str(log.parent))
+    for kind in ("warehouse", "bi"):
+        ingest_files(run, [folder, Source("unmounted")], kind)
     assert stored_logs(run).rows == 2
+    about_the_file, about_the_source = refusals(run)
+    assert "a.csv" in about_the_file
+    assert "unmounted" in about_the_source
+
+    unreadable.unlink()
+    for kind in ("warehouse", "bi"):
+        ingest_files(run, [folder], kind)
+    assert refusals(run) == []
 
 
 def test_folders_globs_and_urls(read, log):

@@ -61,6 +61,8 @@ def _located(file: str) -> str:
 def _mine_each(workspace: "Workspace", names: list[str], sources: list[Any]) -> None:
     """One supplier's broken source does not keep the others from being mined."""
     from turnmine.cli.funnel import print_funnel
+    from turnmine.core.run import Run
+    from turnmine.ingest.refusals import refusals, summarise
     from turnmine.pipelines.mining import mine
 
     failures = []
@@ -68,6 +70,8 @@ def _mine_each(workspace: "Workspace", names: list[str], sources: list[Any]) -> 
         try:
             mine(workspace, name, sources)
             print_funnel(workspace, name)
+            if refused := refusals(Run.without_key(workspace, name)):
+                raise UserError(f"{summarise(refused)}\nAll the rest was mined and published.")
         except UserError as error:
             failures.append(f"Supplier {name}: {error}" if len(names) > 1 else str(error))
     if failures:

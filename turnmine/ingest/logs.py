@@ -27,6 +27,7 @@ from turnmine.ingest.locations import LogFile, find_files
 from turnmine.ingest.normalise import check_dialect
 from turnmine.ingest.raw_store import RawPart, Reading, Sighting
 from turnmine.ingest.reading import log_rows, reading, unless_unusable
+from turnmine.ingest.refusals import record_refusals, summarise
 from turnmine.ingest.rows import LOG_ROWS
 from turnmine.ingest.tombstones import Tombstones
 
@@ -47,17 +48,16 @@ class StoredLogs(NamedTuple):
 
 
 def ingest_files(run: Run, sources: Sequence[Source], kind: Kind | None = None) -> Ingested:
-    """Store each file that is new, of the given kind if any. One that cannot be read is reported after the rest."""
+    """Store each file that is new, of the given kind if any.
+
+    One that cannot be read is put among the `refusals`. It is an error only if there is nothing else to mine.
+    """
     raw_store.sweep(run)
     stored = {known.folder: known for known in raw_store.stored_readings(run, strict=False)}
     sighted = {sighting: known for known in stored.values() for sighting in known.sightings}
-    found = {
-        file.name: (file, _with_defaults(run, source))
-        for source in sources
-        for file in find_files(run.workspace, source.path)
-    }
-    added, skipped, failures = [], 0, []
-    for file, source in found.values():
+    found, failures = _find(run, sources)
+    added, skipped, readable = [], 0, len(found)
+    for file, source in found:
         known = sighted.get(Sighting(file.name, file.size, file.modified))
         if known and known.settings == digest(source) and raw_store.is_whole(run, known):
             skipped += kind in (None, known.kind)
@@ -67,18 +67,32 @@ def ingest_files(run: Run, sources: Sequence[Source], kind: Kind | None = None) 
                 added.append(fresh)
                 skipped += not fresh
         except UserError as error:
+            readable -= 1
             if file.expected or not isinstance(error, UnknownLayoutError):
-                failures.append(error)
+                failures.append(str(error))
+    record_refusals(run, kind, failures)
     if failures:
         raw_store.sweep(run)
-        more = f" {len(failures) - 1} more files cannot be read either." if len(failures) > 1 else ""
-        raise UserError(f"{failures[0]}{more}")
+        if not readable and not run.supplier.snowflake:
+            raise UserError(summarise(failures))
     return Ingested(sum(map(bool, added)), sum(added), skipped, _summary(stored.values(), kind).version)
+
+
+def _find(run: Run, sources: Sequence[Source]) -> tuple[list[tuple[LogFile, Source]], list[str]]:
+    """Each file once, with how to read it, and what is wrong with the sources that cannot be listed."""
+    found, failures = {}, []
+    for source in sources:
+        how = _with_defaults(run, source)
+        _check_settings(how)
+        try:
+            found |= {file.name: (file, how) for file in find_files(run.workspace, source.path)}
+        except UserError as error:
+            failures.append(str(error))
+    return list(found.values()), failures
 
 
 def _ingest_file(run: Run, file: LogFile, source: Source, kind: Kind | None, stored: dict[str, Reading]) -> int | None:
     """How many rows it added to `stored`, or None if the file is of another kind."""
-    _check_settings(source)
     with reading(file, source) as (layout, batches):
         if kind not in (None, layout.kind):
             return None
