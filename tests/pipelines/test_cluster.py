@@ -37,7 +37,7 @@ def test_a_shard_that_kills_every_worker_is_reported():
 def kill_the_first_to_publish(grave):
     """Runs on each worker: whichever first reaches the end of a day's candidates dies there."""
     tally = days.tally
-    days.tally = lambda published: die_once(grave, tally(published))
+    days.tally = lambda *published: die_once(grave, tally(*published))
 
 
 def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(start_run, workspace, expected, tmp_path, monkeypatch):

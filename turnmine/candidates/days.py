@@ -1,6 +1,8 @@
 """One day of labelled turns becomes its candidates, and the private record of what was done to them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import msgspec
 import polars as pl
@@ -9,13 +11,14 @@ from turnmine.candidates.assemble import Assembled, Setting, assemble_candidate,
 from turnmine.candidates.ledger import OUTCOMES
 from turnmine.candidates.privacy_report import TALLIES, tally
 from turnmine.candidates.published import CANDIDATE_SESSIONS
-from turnmine.candidates.snapshots import USAGE_COLUMNS, observe
+from turnmine.candidates.snapshots import USAGE_COLUMNS, Use, usage_table, uses_in
 from turnmine.core.errors import write_failure
 from turnmine.core.run import Run
 from turnmine.core.sessions import LABELLED_TURNS
 from turnmine.core.store import Part, Table
 from turnmine.core.turns import LabelledTurn, read_sessions
 from turnmine.deid.decisions import DayDecisions
+from turnmine.deid.outcomes import Decision
 
 WITHHELD = "withheld"
 
@@ -27,27 +30,41 @@ TABLES = (CANDIDATE_SESSIONS, OUTCOMES, USAGE, TALLIES)
 _encode_decisions = msgspec.msgpack.Encoder().encode
 
 
+@dataclass
+class _Published:
+    """What is kept of a day's sessions. Their frames and texts are let go one session at a time."""
+
+    sessions: list[tuple[str, int, str]] = field(default_factory=list)
+    uses: set[Use] = field(default_factory=set)
+    decisions: list[Decision] = field(default_factory=list)
+    names: Counter[str] = field(default_factory=Counter)
+
+    def add(self, assembled: Assembled) -> None:
+        candidate, turns = assembled.candidate, assembled.scrubbed
+        self.sessions.append((candidate.session_id, len(turns), msgspec.json.encode(candidate).decode()))
+        self.uses |= uses_in([turn.frame for turn in turns if turn.frame and turn.gold_sql])
+        self.decisions += [decision for turn in turns for decision in turn.decisions]
+        self.names.update([name for turn in turns for name in turn.names])
+
+
 def publish_day(run: Run, part: Part, decisions: DayDecisions, setting: Setting) -> list[pl.DataFrame]:
     """A frame for each of `TABLES`."""
-    published: list[Assembled] = []
+    published = _Published()
     outcomes: list[tuple[object, ...]] = []
     for session in read_sessions(run, part):
         assembled = _try_assemble(run, session, decisions, setting)
         if assembled and not assembled.leak:
-            published.append(assembled)
+            published.add(assembled)
             outcomes += _published_turns(session, assembled)
         else:
             reason = assembled.leak if assembled else "it could not be de-identified"
             outcomes += _withheld_turns(run, session, reason)
-    # In the order of their ids, sessions do not show who made them, or when.
-    published.sort(key=lambda assembled: assembled.candidate.session_id)
-    sessions = [(c.session_id, len(c.turns), msgspec.json.encode(c).decode()) for c in (a.candidate for a in published)]
-    succeeded = (clean.frame for a in published for clean in a.scrubbed if clean.frame and clean.gold_sql)
     return [
-        pl.DataFrame(sessions, CANDIDATE_SESSIONS.schema, orient="row"),
+        # In the order of their ids, sessions do not show who made them, or when.
+        pl.DataFrame(sorted(published.sessions), CANDIDATE_SESSIONS.schema, orient="row"),
         _with_other_statements(run, part, pl.DataFrame(outcomes, OUTCOMES.schema, orient="row")),
-        observe(succeeded),
-        tally(clean for assembled in published for clean in assembled.scrubbed),
+        usage_table(published.uses),
+        tally(published.decisions, published.names),
     ]
 
 

@@ -13,7 +13,7 @@ from turnmine.core.run import Run
 from turnmine.core.store import Table
 from turnmine.deid.decisions import Decided
 from turnmine.deid.distinctive import is_distinctive
-from turnmine.deid.scrub import ScrubbedTurn
+from turnmine.deid.outcomes import Decision
 from turnmine.deid.words import words_of
 
 MEASURED_MISS_RATE = (
@@ -41,16 +41,11 @@ class PrivacySummary(Struct, frozen=True):
     sessions_withheld: int
 
 
-def tally(turns: Iterable[ScrubbedTurn]) -> pl.DataFrame:
-    """The rows of `TALLIES` for turns that passed the gate."""
-    counts: Counter[tuple[str, ...]] = Counter()
-    names: Counter[str] = Counter()
-    for turn in turns:
-        names.update(turn.names)
-        counts.update(
-            (d.action, d.place, d.kind, d.column, d.reason, d.published if d.action == "kept" else "")
-            for d in turn.decisions
-        )
+def tally(decisions: Iterable[Decision], names: Counter[str]) -> pl.DataFrame:
+    """The rows of `TALLIES`, from the decisions and the kept names of the turns that passed the gate."""
+    counts: Counter[tuple[str, ...]] = Counter(
+        (d.action, d.place, d.kind, d.column, d.reason, d.published if d.action == "kept" else "") for d in decisions
+    )
     for name, count in names.items():
         if any(map(is_distinctive, words_of(name))):
             counts["kept", "name", "name", "", UNUSUAL_NAME, name] = count

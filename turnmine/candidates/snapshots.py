@@ -4,7 +4,7 @@ All that comes in here is de-identified already, so the ids made from it give no
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,12 +25,19 @@ Use = tuple[str, str | None, str | None, str | None]
 
 
 def observe(frames: Iterable[Frame]) -> pl.DataFrame:
+    return usage_table(uses_in(list(frames)))
+
+
+def uses_in(frames: Sequence[Frame]) -> set[Use]:
     """Pass only queries that succeeded: a failed one may name a column that does not exist."""
-    uses: set[Use] = set()
-    for frame in frames:
-        uses.update((table, None, None, None) for table in frame.tables)
-        uses.update((table, column, None, None) for table, column in columns_read(frame) if table)
-        uses.update(join_keys(frame))
+    return {
+        *[(table, None, None, None) for frame in frames for table in frame.tables],
+        *[(table, column, None, None) for table, column in columns_read(*frames) if table],
+        *[key for frame in frames for key in join_keys(frame)],
+    }
+
+
+def usage_table(uses: set[Use]) -> pl.DataFrame:
     return pl.DataFrame(list(uses), USAGE_COLUMNS, orient="row").sort(pl.all())
 
 

@@ -110,9 +110,10 @@ def columns_in(*nodes: Node) -> list[Node]:
     return [node for node in walk(nodes) if node.op == "column"]
 
 
-def columns_read(frame: Frame) -> set[tuple[str, str]]:
-    """Each (table, column) that the result depends on. The table is "" where the query leaves it open."""
-    return {(node.table, node.text) for node in walk(frame.expressions, subqueries=True) if node.op == "column"}
+def columns_read(*frames: Frame) -> set[tuple[str, str]]:
+    """Each (table, column) that the results depend on. The table is "" where a query leaves it open."""
+    expressions = {node for frame in frames for node in frame.expressions}
+    return {(node.table, node.text) for node in walk(expressions, subqueries=True) if node.op == "column"}
 
 
 def join_keys(frame: Frame) -> list[tuple[str, str, str, str]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from turnmine.core.candidate import Candidate, Turn
 from turnmine.core.errors import UserError
@@ -15,8 +16,8 @@ from turnmine.deid.roster import roster_in
 from turnmine.deid.scrub import ScrubbedTurn
 from turnmine.deid.shapes import is_round
 from turnmine.deid.words import fold
+from turnmine.sql.parse import tokens_of
 from turnmine.sql.spans import FORMS, find_comments
-from turnmine.sql.splice import tokens_of
 
 SHORTEST_ID = 5  # digits; shorter numbers turn up by chance
 
@@ -72,8 +73,13 @@ def _texts(turn: Turn) -> Iterator[str | None]:
 
 def _words_in(texts: Iterable[str | None]) -> set[str]:
     # A session's turns repeat each other, so most of its text falls away before the slower search for words.
-    chunks = set(" ".join(filter(None, set(texts))).split())
-    return set(_WORD.findall(fold(" ".join(chunks))))
+    lines = set("\n".join(filter(None, set(texts))).split("\n"))
+    return set().union(*map(_words_in_chunk, set(" ".join(lines).split())))
+
+
+@lru_cache(maxsize=4096)
+def _words_in_chunk(chunk: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(fold(chunk)))
 
 
 def _giveaways(log: Iterable[Decision]) -> Iterator[str]:

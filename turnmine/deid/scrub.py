@@ -16,7 +16,7 @@ from turnmine.deid.previews import cell_like, cell_text
 from turnmine.deid.rulings import Ruling, rulebook_for
 from turnmine.deid.survey import Survey, survey_turn, texts_of
 from turnmine.deid.text import scrub_text
-from turnmine.sql.analyse import analyse
+from turnmine.sql.analyse import frame_of
 from turnmine.sql.rewrite import with_values
 from turnmine.sql.splice import comment_edit, name_edits, splice, value_edit
 
@@ -122,7 +122,7 @@ def _scrub_frame(frame: Frame, sql: ScrubbedSql, dialect: str) -> Frame | None:
     if sql.text is None:
         return None
     can_swap = not sql.is_renamed and sql.kept.isdisjoint(sql.replaced)
-    return (with_values(frame, sql.replaced) if can_swap else None) or analyse(sql.text, dialect).frame
+    return (with_values(frame, sql.replaced) if can_swap else None) or frame_of(sql.text, dialect)
 
 
 def _scrub_preview(

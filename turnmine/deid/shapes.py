@@ -52,6 +52,13 @@ _CONSTANTS = (
     *("1099511627776", "1609344", "6371", "6378137", "3959", "39588", "3048", "328084", "621371", "45359237"),
     *("220462", "314159265358979", "27315", "2147483647", "10080"),
 )
+# Each in full, and cut or rounded to five digits or more.
+_CONSTANT_FIGURES = {constant.rstrip("0") for constant in _CONSTANTS} | {
+    str(int(constant[:length]) + rounding)
+    for constant in _CONSTANTS
+    for length in range(5, len(constant.rstrip("0")) + 1)
+    for rounding in (-1, 0, 1)
+}
 
 
 def is_structure(text: str) -> bool:
@@ -108,8 +115,4 @@ def is_round(number: str, digits: int = 2) -> bool:
         return True
     if len(figures) == 3 and number.isdecimal() and number.endswith("00"):
         return True
-    return len(figures) >= 4 and any(_rounds_to(constant.rstrip("0"), figures) for constant in _CONSTANTS)
-
-
-def _rounds_to(constant: str, figures: str) -> bool:
-    return constant == figures or (len(figures) >= 5 and abs(int(constant[: len(figures)]) - int(figures[:20])) <= 1)
+    return figures in _CONSTANT_FIGURES

@@ -1,6 +1,7 @@
 """All that later stages need of a statement, from one parse."""
 
 import re
+from contextlib import closing
 from functools import lru_cache
 from typing import Literal
 
@@ -35,6 +36,7 @@ _COMMAND = re.compile(
 )
 _WRITES = frozenset({"insert", "update", "delete", "merge"})
 _LONGEST_REMEMBERED = 10_000  # characters
+_NO_SPANS = Spans(complete=False)
 
 
 class Analysis(Struct, frozen=True):
@@ -45,30 +47,45 @@ class Analysis(Struct, frozen=True):
     needs_session: bool = False  # it reads a variable or an earlier result
 
 
-def analyse(sql: str, dialect: str) -> Analysis:
-    """Never raises."""
-    return (_analyse_short if len(sql) < _LONGEST_REMEMBERED else _analyse_long)(sql, dialect)
+def analyse(sql: str, dialect: str, *, with_outputs: bool = True) -> Analysis:
+    """Never raises. Only a preview needs `Spans.outputs`, and without them each of its cells counts as unknown."""
+    return (_analyse_short if len(sql) < _LONGEST_REMEMBERED else _analyse_long)(sql, dialect, with_outputs)
 
 
-def _analyse(sql: str, dialect: str) -> Analysis:
-    parsed = parse(sql, dialect)
-    spans = Spans(complete=False)
+def frame_of(sql: str, dialect: str) -> Frame | None:
+    """The frame alone, which spares tracing the values."""
+    with closing(parse(sql, dialect)) as parsed:
+        return _read(parsed, _NO_SPANS).frame
+
+
+def _analyse(sql: str, dialect: str, with_outputs: bool) -> Analysis:
+    with closing(parse(sql, dialect)) as parsed:
+        try:
+            spans = spans_of(parsed, with_outputs=with_outputs)
+        except Exception as error:
+            return _failure(error, _NO_SPANS)
+        return _read(parsed, spans)
+
+
+_analyse_short = lru_cache(maxsize=256)(_analyse)
+_analyse_long = lru_cache(maxsize=4)(_analyse)
+
+
+def _read(parsed: Parsed, spans: Spans) -> Analysis:
     try:
-        spans = spans_of(parsed)
         if (kind := _kind_of(parsed)) != "query":
             return Analysis(None, spans, kind)
-        frame, reading = read_frame(parsed.trees[0], dialect)
-    except (TooComplexError, RecursionError):
-        return Analysis(None, spans, "too_complex")
-    except Exception:  # a tree of a shape never seen must not stop a run; its words can still be compared
-        return Analysis(None, spans, "unparsed")
+        frame, reading = read_frame(parsed.trees[0], parsed.dialect)
+    except Exception as error:
+        return _failure(error, spans)
     if len(parsed.tokens) > MOST_NESTING and _is_too_deep(frame):
         return Analysis(None, spans, "too_complex")
     return Analysis(frame, spans, "query", tuple(reading.nestings), reading.needs_session)
 
 
-_analyse_short = lru_cache(maxsize=2048)(_analyse)
-_analyse_long = lru_cache(maxsize=4)(_analyse)
+def _failure(error: Exception, spans: Spans) -> Analysis:
+    """A tree of a shape never seen must not stop a run. Its words can still be compared."""
+    return Analysis(None, spans, "too_complex" if isinstance(error, TooComplexError | RecursionError) else "unparsed")
 
 
 def _kind_of(parsed: Parsed) -> Kind:

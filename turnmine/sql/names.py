@@ -1,15 +1,12 @@
 """Sorts a statement's names into schemas, tables, columns and aliases, and finds those that are really values."""
 
 import re
-from collections import defaultdict
 
 from sqlglot import exp
 
 from turnmine.core.spans import NameKind
-from turnmine.sql.parse import Parsed
+from turnmine.sql.parse import Nodes, Parsed
 from turnmine.sql.roles import EQUALITIES, PATTERNS
-
-Nodes = defaultdict[type, list[exp.Expr]]  # all the nodes of a statement, by their class
 
 _TESTS = (*EQUALITIES, *PATTERNS, exp.In)
 _COLUMN_LIKE = re.compile(r"[A-Za-z0-9]*_\w+|id|ID|\w+[a-z](Id|ID)")

@@ -1,11 +1,13 @@
 """Text to tokens and trees, once, without raising and without quoting SQL to a log."""
 
 import logging
+import threading
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from typing import Literal
 
-from sqlglot import Dialect, exp
+from sqlglot import Dialect, Parser, Tokenizer, exp
 from sqlglot.errors import SqlglotError
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -19,8 +21,10 @@ _SHORT = 2000  # tokens: too few to fill a stack
 _OPENERS = frozenset({TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE})
 _CLOSERS = frozenset({TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END})
 
+Nodes = defaultdict[type, list[exp.Expr]]  # all the nodes of a statement, by their class
 
-@dataclass(slots=True)
+
+@dataclass
 class Parsed:
     text: str
     dialect: str
@@ -28,23 +32,48 @@ class Parsed:
     trees: list[exp.Expr]  # one for each statement; none if there is a problem
     problem: Literal["tokens", "syntax", "too_complex"] | None = None
 
+    @cached_property
+    def nodes(self) -> Nodes:
+        nodes: Nodes = defaultdict(list)
+        for tree in self.trees:
+            for node in tree.bfs():
+                nodes[type(node)].append(node)
+        return nodes
+
+    def close(self) -> None:
+        """Cut the links to parents, so that the trees are freed at once. Left to the collector, they cost a parse."""
+        for nodes in self.nodes.values():
+            for node in nodes:
+                node.parent = None
+
 
 @cache
 def get_dialect(name: str) -> Dialect:
     return Dialect.get_or_raise(name)
 
 
-def parse(text: str, dialect: str) -> Parsed:
-    grammar = get_dialect(dialect)
-    tokenizer = grammar.tokenizer()
+@lru_cache(maxsize=256)
+def _readers(dialect: str, _thread: int) -> tuple[Tokenizer, Parser]:
+    """They are slow to make, and start afresh for each text. Two threads cannot share them."""
+    return get_dialect(dialect).tokenizer(), get_dialect(dialect).parser()
+
+
+def tokens_of(text: str, dialect: str) -> list[Token] | None:
+    tokenizer, _ = _readers(dialect, threading.get_ident())
     try:
-        tokens = tokenizer.tokenize(text)
+        return tokenizer.tokenize(text)
     except SqlglotError:
+        return None
+
+
+def parse(text: str, dialect: str) -> Parsed:
+    tokenizer, parser = _readers(dialect, threading.get_ident())
+    if (tokens := tokens_of(text, dialect)) is None:
         return Parsed(text, dialect, tokenizer.tokens, [], "tokens")
     if (len(tokens) > _SHORT or text.count("(") > MOST_NESTING) and _nests_too_deeply(tokens):
         return Parsed(text, dialect, tokens, [], "too_complex")
     try:
-        trees = grammar.parser().parse(with_semicolons(tokens) if dialect == "tsql" else tokens, text)
+        trees = parser.parse(with_semicolons(tokens) if dialect == "tsql" else tokens, text)
     except RecursionError:
         return Parsed(text, dialect, tokens, [], "too_complex")
     except Exception:  # on malformed SQL, sqlglot's function builders raise much besides its own errors

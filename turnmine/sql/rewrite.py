@@ -46,7 +46,7 @@ class _Swap:
         )
 
     def nodes(self, nodes: tuple[Node, ...]) -> tuple[Node, ...]:
-        return tuple([self.node(node) for node in nodes])
+        return tuple(map(self.node, nodes))
 
     def node(self, node: Node) -> Node:
         if node.op in LITERALS and node.text in self.values:

@@ -5,7 +5,6 @@ rewrites formats, paths and intervals, and drops their offsets) is still a span,
 """
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
@@ -16,7 +15,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from turnmine.core.spans import Form, NameKind, Origin, Output, Role, Span, Spans
 from turnmine.sql.flows import LITERALS
 from turnmine.sql.lineage import Lineage
-from turnmine.sql.names import Nodes, pivoted_values, sort_names, values_written_as_names
+from turnmine.sql.names import pivoted_values, sort_names, values_written_as_names
 from turnmine.sql.parse import Parsed, get_dialect
 from turnmine.sql.roles import Context, context_of, matched_columns
 
@@ -48,12 +47,12 @@ class _Survey:
     outputs: tuple[Output, ...] = ()
 
 
-def spans_of(parsed: Parsed) -> Spans:
+def spans_of(parsed: Parsed, *, with_outputs: bool = True) -> Spans:
     """Describe a statement, whether it parses or not. The trees are left as they are."""
     if parsed.problem == "tokens" or _has_command(parsed) or (parsed.problem and _has_stray_quote(parsed.tokens)):
         return Spans(complete=False)
     try:
-        survey = _survey(parsed)
+        survey = _survey(parsed, with_outputs)
     except RecursionError:
         survey = _Survey()
     tokens, names, placed = parsed.tokens, survey.names, survey.placed
@@ -83,11 +82,8 @@ def find_comments(text: str, tokens: list[Token]) -> tuple[tuple[int, int], ...]
     return tuple(comments)
 
 
-def _survey(parsed: Parsed) -> _Survey:
-    nodes: Nodes = defaultdict(list)
-    for tree in parsed.trees:
-        for node in tree.bfs():
-            nodes[type(node)].append(node)
+def _survey(parsed: Parsed, with_outputs: bool) -> _Survey:
+    nodes = parsed.nodes
     lineage = Lineage(nodes[exp.CTE])
     quoted, pivoted = values_written_as_names(nodes, parsed), pivoted_values(nodes)
     survey = _Survey(
@@ -106,7 +102,7 @@ def _survey(parsed: Parsed) -> _Survey:
         if role == "row":
             origins += tuple(column for origin in origins for column in matched.get(origin.column.lower(), ()))
         _place(literal, (role, origins), survey)
-    if parsed.trees and isinstance(parsed.trees[-1], exp.Query):
+    if with_outputs and parsed.trees and isinstance(parsed.trees[-1], exp.Query):
         survey.outputs = lineage.outputs(parsed.trees[-1])
     return survey
 

@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
-from sqlglot.tokenizer_core import Token
 
 from turnmine.core.spans import Span
-from turnmine.sql.parse import get_dialect
+from turnmine.sql.parse import tokens_of
 from turnmine.sql.spans import FORMS
 
 Edit = tuple[int, int, str]  # start, end, and the text to put there
@@ -57,10 +55,3 @@ def name_edits(sql: str, dialect: str, renamed: Mapping[str, str], skipped: Iter
             raw = sql[token.start : token.end + 1]
             quoted = raw.replace(old, new) if old in raw else raw[0] + re.sub(r"""['"`\]\\]""", "", new) + raw[-1]
             yield token.start, token.end + 1, quoted
-
-
-def tokens_of(sql: str, dialect: str) -> list[Token] | None:
-    try:
-        return get_dialect(dialect).tokenize(sql)
-    except SqlglotError:
-        return None

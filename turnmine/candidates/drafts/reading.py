@@ -78,7 +78,7 @@ def _groups(keys: list[Key]) -> list[str]:
     return [group.removesuffix(" of the year") for group in groups] if "year" in groups else groups
 
 
-@lru_cache(maxsize=256)  # a turn is soon read again, as the parent of the next
+@lru_cache(maxsize=32)  # a turn is soon read again, as the parent of the next
 def read(frame: Frame, vocabulary: Vocabulary) -> Reading:
     reading = Reading(_topic(frame, vocabulary), frame.grain is not None, distinct=frame.distinct)
     reading.partial = not reading.topic.table or bool(frame.steps) or not all(map(is_plain, frame.joins))
@@ -130,7 +130,9 @@ def _topic(frame: Frame, vocabulary: Vocabulary) -> Topic:
         return topic._replace(inner_group=listing(list(dict.fromkeys(groups))) if all(groups) else "")
     if not frame.joins or frame.steps or ROW_COUNT not in walk(frame.expressions):
         return topic
-    return topic._replace(table=counted_table(frame) or "")  # with no table, the rows are just "records"
+    return topic._replace(
+        table=counted_table(frame.joins, frame.subject) or ""
+    )  # with no table, the rows are just "records"
 
 
 def _read_outputs(frame: Frame, sides: Sides, reading: Reading) -> None:

@@ -57,6 +57,10 @@ class Vocabulary:
             dict(entry for metric in (glossary.metrics if glossary else ()) for entry in _metric_entries(metric)),
         )
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker is sent one with each day. It takes equal ones for the same, and so keeps its cached phrases."""
+        return _received, (tuple(self.labels.items()), tuple(self.metrics.items()))
+
     def label(self, table: str, column: str) -> str | None:
         return self.labels.get(f"{short_name(table)}.{column}")
 
@@ -67,6 +71,11 @@ class Vocabulary:
         tables = {short_name(column.table or subject) for column in columns_in(measure)} or {short_name(subject)}
         keys = (_metric_key(table, measure) for table in (*sorted(tables), ""))
         return next((self.metrics[key] for key in keys if key in self.metrics), ())
+
+
+@lru_cache(maxsize=4)
+def _received(labels: tuple[tuple[str, str], ...], metrics: tuple[tuple[str, tuple[str, ...]], ...]) -> Vocabulary:
+    return Vocabulary(dict(labels), dict(metrics))
 
 
 def _labels(table: SchemaTable) -> Iterator[tuple[str, str]]:
