@@ -1,5 +1,6 @@
 import pytest
 
+from tests.sessionize.casebook import read_cases
 from turnmine.core.candidate import Turn
 from turnmine.core.statements import Preview, Statement
 from turnmine.core.turns import Reference
@@ -158,3 +159,11 @@ def test_a_session_is_judged_by_how_it_ends(ending, reached, turns_to_goal, reas
 
     assert (label.goal_reached, label.turns_to_goal, label.abandonment_reason) == (reached, turns_to_goal, reason)
     assert label.source == "inferred"
+
+
+def test_an_answer_to_a_chat_tool_says_so_in_its_reason():
+    (case,) = [case for case in read_cases("results.sql") if case.title.endswith("a chat tool asks back")]
+
+    answer = label_session(case.statements).sessions[0][2]
+
+    assert answer.label.reason == "answers what the tool asked back: same grain and measure"

@@ -24,7 +24,7 @@ def repairs_failure(move: Move) -> Verdict | None:
     new_table = bool(parent.tables and attempt.tables) and parent.subject.isdisjoint(attempt.tables)
     if not (new_table or is_close_variant(attempt, parent)):
         return None
-    subtype = "table_name" if new_table else "error"
+    subtype = "table_name" if new_table or parent.misnames_table else "error"
     if not parent.failed:
         return Verdict("correction", subtype, "a close variant of a query that does not parse", sure=False)
     if parent.statement.status == "cancelled" and not _TIMEOUT.search(parent.statement.error or ""):

@@ -10,14 +10,15 @@ from turnmine.core.turns import LabelledTurn
 from turnmine.sessionize import probes
 from turnmine.sessionize.attempts import Attempt, Verdict, read_attempts
 from turnmine.sessionize.coreference import may_pick_by_value
-from turnmine.sessionize.fragments import lend_tables
 from turnmine.sessionize.history import Entry, History
 from turnmine.sessionize.likeness import is_same_text
+from turnmine.sessionize.misnaming import mend_tables
 from turnmine.sessionize.moves import Move
 from turnmine.sessionize.numbering import number_turns
 from turnmine.sessionize.parents import find_parent, find_twin
 from turnmine.sessionize.rules import RESHAPING, judge
 
+_ANSWERS = "answers what the tool asked back"
 _RESULT = ("status", "error", "rows", "preview", "preview_source", "replay_error")
 
 
@@ -38,7 +39,7 @@ class Labelled:
 
 def label_session(statements: Sequence[Statement], max_turns: int = 20) -> Labelled:
     attempts = read_attempts(statements)
-    lend_tables(attempts)
+    mend_tables(attempts)
     history = History()
     outcomes = [_place_safely(attempt, attempts, history) for attempt in attempts]
     if not history.entries and len(attempts) == 1 and _is_question_after_all(attempts[0]):
@@ -140,7 +141,9 @@ def _judged(attempt: Attempt, parent: Attempt | None, questions: list[Attempt], 
     move = Move.of(attempt, parent, history)
     verdict = judge(move)
     if verdict.turn_type == "reset" and questions:
-        verdict = Verdict("refinement", "answer", "answers what the tool asked back")
+        verdict = Verdict("refinement", "answer", _ANSWERS)
+    elif any(question.statement.clarification for question in questions):
+        verdict.reason = f"{_ANSWERS}: {verdict.reason}"
     if verdict.turn_type in ("pivot", "refinement", "reset") and may_pick_by_value(move):
         verdict.tags.append("possible_coreference")
         verdict.sure = False

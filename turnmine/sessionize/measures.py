@@ -24,6 +24,10 @@ def bare(node: Node) -> Node:
     return node
 
 
+def column_names(*nodes: Node) -> frozenset[str]:
+    return frozenset([column.text for column in columns_in(*nodes)])
+
+
 def _is_constant(node: Node) -> bool:
     return node.op in LITERALS or (node.op in ("mul", "neg", "cast") and all(map(_is_constant, node.args)))
 

@@ -10,16 +10,20 @@ from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.history import History
 from turnmine.sessionize.likeness import (
     frame_likeness,
-    is_misspelling,
-    likeness_after_reshaping,
+    is_written_afresh,
+    likeness_as_edit,
     shared_names,
+    shares_half_its_names,
+    shares_more_than_tables,
     shares_substance,
     text_likeness,
 )
 from turnmine.sql.diff import diff_frames
 from turnmine.sql.subject import is_calendar
 
-LOOSE_LINKS = 4  # how many turns back a statement with a wrong or missing table name is looked for
+# So many turns back, a shared table is link enough, and a wrong table name is allowed for. Further back it takes more:
+# on a small schema, every question would otherwise join one thread.
+IN_VIEW = 4
 
 _PERIOD_SUFFIX = re.compile(r"_(19|20)\d\d(_?\d\d){0,2}$")
 _ABOUT_TABLE = re.compile(r"(table|object|relation|view|dataset|schema|database)\b", re.IGNORECASE)
@@ -38,17 +42,23 @@ def find_twin(attempt: Attempt, history: History) -> Attempt | None:
 
 
 def find_parent(attempt: Attempt, history: History) -> Attempt | None:
-    linked = [turn for turn in history.reading(attempt.tables) if is_linked(attempt, turn)]
-    for turn in islice(reversed(history.recent), LOOSE_LINKS):
+    in_view = list(islice(reversed(history.recent), IN_VIEW))
+    linked = [
+        turn
+        for turn in history.reading(attempt.tables)
+        if is_linked(attempt, turn) and (turn in in_view or shares_more_than_tables(attempt, turn))
+    ]
+    for turn in in_view:
         if turn not in linked and turn not in history.repaired and _is_loosely_linked(attempt, turn):
             linked.append(turn)
     if read := list(filter(None, map(history.turn_of, attempt.reads))):
         # It is built on what it reads, or on a later turn, and never on an older one.
         since = max(turn.position for turn in read)
         linked = [turn for turn in dict.fromkeys([*linked, *read]) if turn.position >= since]
-    if len(linked) > 1:
-        return _closest(attempt, sorted(linked, key=lambda turn: -turn.position))
-    return linked[0] if linked else None
+    if not linked:
+        return None
+    parent = _closest(attempt, sorted(linked, key=lambda turn: -turn.position)) if len(linked) > 1 else linked[0]
+    return None if not read and is_written_afresh(attempt, parent) else parent
 
 
 def _closest(attempt: Attempt, turns: list[Attempt]) -> Attempt:
@@ -65,7 +75,7 @@ def _closest_frame(attempt: Attempt, turns: list[Attempt]) -> Attempt:
     best = max(turns, key=lambda turn: frame_likeness(attempt.traits, turn.traits))
     if best is turns[0] or not shares_substance(attempt.traits, best.traits):  # else it is closer only by being smaller
         return turns[0]
-    return max(turns[: turns.index(best) + 1], key=lambda turn: likeness_after_reshaping(attempt, turn))
+    return max(turns[: turns.index(best) + 1], key=lambda turn: likeness_as_edit(attempt, turn))
 
 
 def is_linked(one: Attempt, other: Attempt) -> bool:
@@ -91,16 +101,14 @@ def _is_loosely_linked(attempt: Attempt, turn: Attempt) -> bool:
     if attempt.tables.keys() != (stems := _periods_aside(attempt)) and stems == _periods_aside(turn):
         return text_likeness(attempt, turn) >= 0.8
     if not attempt.tables or not turn.tables:
-        return not (attempt.tables or turn.tables) and _shares_words(attempt, turn)
+        return not (attempt.tables or turn.tables) and shares_half_its_names(attempt, turn)
     if attempt.has_result and turn.has_result:
         return False
-    if any(is_misspelling(ours, theirs) for ours in attempt.subject for theirs in turn.subject if ours != theirs):
-        return attempt.is_broken or turn.is_broken or text_likeness(attempt, turn) >= 0.6
     if turn.is_broken and _renames_table(turn, attempt, least_shared=_least_for_repair(turn)):
         return True
     if _blames_table(attempt) and _renames_table(attempt, turn, least_shared=2):
         return True
-    return _misplaces_table(attempt, turn) or _misplaces_table(turn, attempt)
+    return _adds_nothing(attempt, turn) or _adds_nothing(turn, attempt)
 
 
 def _periods_aside(attempt: Attempt) -> set[str]:
@@ -108,26 +116,18 @@ def _periods_aside(attempt: Attempt) -> set[str]:
     return {_PERIOD_SUFFIX.sub("", table) for table in attempt.tables}
 
 
-def _shares_words(one: Attempt, other: Attempt) -> bool:
-    ours, theirs = one.sketch.own_names, other.sketch.own_names
-    return 2 * shared_names(ours, theirs) >= max(1, min(len(ours), len(theirs)))
-
-
-def _misplaces_table(one: Attempt, other: Attempt) -> bool:
-    """`SELECT orders FROM total` and `SELECT * FROM orders.total` have the right words in the wrong places."""
-    if one.has_result or not one.subject.isdisjoint(other.tables):
+def _adds_nothing(one: Attempt, other: Attempt) -> bool:
+    """`SELECT orders FROM total` failed, and has no name that the other lacks."""
+    if not one.is_broken or not one.subject.isdisjoint(other.tables):
         return False
-    if not one.is_broken:
-        parts = [table.split(".") for table in (one.frame.tables if one.frame else ()) if "." in table]
-        return any(part[0] in other.subject and part[-1] in other.sketch.names for part in parts)
     ours = one.sketch.own_names
-    if not other.subject.isdisjoint(ours) and _shares_words(one, other):
-        return True
-    return bool(ours and one.sketch.tables) and shared_names(ours, other.sketch.own_names) == len(ours)
+    return bool(ours) and shared_names(ours, other.sketch.own_names) == len(ours)
 
 
 def _blames_table(attempt: Attempt) -> bool:
-    return attempt.failed and bool(_ABOUT_TABLE.search(attempt.statement.error or ""))
+    """A failure without a message may be for any cause."""
+    error = attempt.statement.error
+    return attempt.failed and (not error or bool(_ABOUT_TABLE.search(error)))
 
 
 def _least_for_repair(failed: Attempt) -> int:

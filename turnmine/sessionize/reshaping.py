@@ -4,6 +4,7 @@ from turnmine.core.frames import AGGREGATES, Frame, FrameDiff, Node, columns_in,
 from turnmine.sessionize.attempts import Attempt, Verdict
 from turnmine.sessionize.measures import bare, quantities
 from turnmine.sessionize.moves import Move
+from turnmine.sessionize.parents import is_linked
 from turnmine.sql.render import render, texts
 from turnmine.sql.subject import is_own_key
 
@@ -169,7 +170,11 @@ def _is_doubtful(move: Move, diff: FrameDiff) -> bool:
 
 
 def starts_afresh(move: Move) -> Verdict:
-    verdict = Verdict("reset", None, "no earlier turn is about its tables", sure=move.attempt.frame is not None)
+    attempt = move.attempt
+    if any(is_linked(attempt, turn) for turn in move.history.reading(attempt.tables)):
+        verdict = Verdict("reset", None, "it shares a table with earlier turns, and little else", sure=False)
+    else:
+        verdict = Verdict("reset", None, "no earlier turn is about its tables", sure=attempt.frame is not None)
     if move.history.recent and move.history.recent[-1].failed:
         verdict.tags.append("after_error")
     return verdict

@@ -5,7 +5,7 @@ from turnmine.sessionize.likeness import shared_names
 from turnmine.sessionize.moves import Move
 from turnmine.sql.sketch import Sketch
 
-_SIDE_BY_SIDE = frozenset({"lag", "lead", "pivot", "union"})
+_SIDE_BY_SIDE = frozenset({"lag", "lead", "pivot"})
 
 
 def compares_by_words(move: Move) -> Verdict | None:
@@ -17,7 +17,8 @@ def compares_by_words(move: Move) -> Verdict | None:
 
 
 def _is_side_by_side(sketch: Sketch) -> bool:
-    return sketch.conditional_aggregates > 1 or not _SIDE_BY_SIDE.isdisjoint(sketch.words)
+    stacks_summaries = "union" in sketch.words and bool(sketch.measures)
+    return stacks_summaries or sketch.conditional_aggregates > 1 or not _SIDE_BY_SIDE.isdisjoint(sketch.words)
 
 
 def reshapes_by_words(move: Move) -> Verdict | None:

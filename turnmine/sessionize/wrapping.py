@@ -27,10 +27,16 @@ def picks_by_set(move: Move) -> Verdict | None:
             picks = _narrows(inner) and (elsewhere or _picks_silently(nesting, inner, turn, frame))
         else:  # an average to compare with is no set of rows
             picks = position is not None and (elsewhere or inner.grain != ())
-        if picks and not any(_find_wrapped(old, move.history) is turn for old in known):
+        if picks and not any(_is_edit_of(old, inner, turn, move.history) for old in known):
             reason = f"an earlier query picks the rows of {'another' if elsewhere else 'its own'} table"
             return Verdict("coreference", "set", reason, elsewhere, [turn], Reference(0, filter=position))
     return None
+
+
+def _is_edit_of(old: Frame, inner: Frame, turn: Attempt, history: History) -> bool:
+    """The parent had this inner query already, but for a change that makes it no other turn's."""
+    is_exactly_turn = turn.frame is not None and texts(turn.frame.filters) == texts(inner.filters)
+    return _find_wrapped(old, history) is turn or (old.outputs == inner.outputs and not is_exactly_turn)
 
 
 def _filter_with(inner: Frame, frame: Frame) -> int | None:

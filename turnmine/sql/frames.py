@@ -81,9 +81,9 @@ def _read_set_operation(tree: exp.Expr, scope: Scope, own_name: str) -> None:
         branches.append(_read_query(operation.expression, _inside(scope)))
         taken_away = [Node("table", table) for table in branches[-1].tables] if operation.key == "except" else []
         scope.steps[Node(operation.key, "" if operation.args.get("distinct") else "all", tuple(taken_away))] = None
-    frames = tuple([_freeze(branch) for branch in branches])
-    if type(tree) is exp.Union:
-        scope.reading.nestings.append(Nesting("union", frames))
+    is_recursive = any(source.query is branches[0] for branch in branches for source in branch.sources)
+    if type(tree) is exp.Union and not is_recursive:
+        scope.reading.nestings.append(Nesting("union", tuple([_freeze(branch) for branch in branches])))
     pool_branches(scope, branches)
     read_ending(tree, scope)
 

@@ -20,6 +20,7 @@ _KEYWORDS = _CLAUSES | {
     *("all", "and", "as", "asc", "between", "by", "case", "cross", "desc", "distinct", "else", "end", "exists"),
     *("full", "ilike", "in", "inner", "is", "lateral", "left", "like", "not", "null", "only", "or", "outer", "over"),
     *("partition", "right", "table", "then", "top", "union", "unnest", "values", "when", "with"),
+    *("except", "intersect"),
 }
 _AGGREGATES = {
     *("sum", "count", "avg", "min", "max", "median", "count_if", "countif", "count_big", "stddev"),

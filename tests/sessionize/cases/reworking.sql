@@ -1,0 +1,134 @@
+-- case: subtotals go with the keys when the rows are listed
+-- dialect: snowflake
+-- = initial
+select carrier, count(*) parcels from ship.parcels where shipped_on >= '2026-09-01' group by carrier
+-- = refinement 1
+select carrier, count(*) parcels, avg(transit_days) d, max(transit_days) worst from ship.parcels where shipped_on >= '2026-09-01' group by carrier
+-- = pivot 2
+select carrier, service_level, count(*) parcels, avg(transit_days) d, max(transit_days) worst from ship.parcels where shipped_on >= '2026-09-01' group by rollup(carrier, service_level)
+-- = pivot 3
+select parcel_id, carrier, service_level, transit_days from ship.parcels where shipped_on >= '2026-09-01' and transit_days > 10 order by transit_days desc
+
+-- case: a count of a wrapped summary follows the turn with its keys
+-- dialect: snowflake
+-- = initial
+select * from (select region, sum(arr) arr from rev.accounts group by 1) limit 1001
+-- = refinement 1
+select * from (select region, sum(arr) arr from rev.accounts where churned_on is null group by 1
+) limit 1001
+-- = pivot 2
+select * from (select region, segment, sum(arr) arr from rev.accounts where churned_on is null group by 1, 2
+) limit 1001
+-- = pivot 3
+select count(*) from (select region, segment, sum(arr) arr from rev.accounts where churned_on is null group by 1, 2)
+
+-- case: one version of a table after another
+-- dialect: databricks
+-- = initial
+select status, count(*) from lake.orders group by status
+-- = refinement 1
+select status, count(*) from lake.orders version as of 412 group by status
+-- = peek
+describe history lake.orders
+-- = refinement 2
+select status, count(*) from lake.orders version as of 398 group by status
+
+-- case: EXCLUDE goes with the columns when rows are summarised
+-- dialect: snowflake
+-- = initial
+-- rows: 0
+select claim_no, adjuster from ins.claims where closed_on != null and reserve > 0
+-- = correction 1
+select claim_no, adjuster from ins.claims where closed_on is not null and reserve > 0
+-- = refinement 2
+select * exclude (notes) from ins.claims where closed_on is not null and reserve > 0
+-- = pivot 3
+select adjuster, sum(reserve) from ins.claims where closed_on is not null and reserve > 0 group by adjuster
+
+-- case: a new window is given another frame
+-- dialect: duckdb
+-- = initial
+select day, sum(amount) amt from donations group by day order by day
+-- = refinement 1
+select day, sum(amount) amt, avg(sum(amount)) over (order by day rows between 6 preceding and current row) ma from donations group by day order by day
+-- = refinement 2
+select day, sum(amount) amt, avg(sum(amount)) over (order by day rows between 27 preceding and current row) ma from donations group by day order by day
+
+-- case: the branches of a recursive CTE are no slices
+-- dialect: tsql
+-- = initial
+WITH org AS (SELECT EmpID, MgrID, Name, 0 AS Lvl FROM hr.Emp WHERE MgrID IS NULL UNION ALL SELECT e.EmpID, e.MgrID, e.Name, o.Lvl + 1 FROM hr.Emp e JOIN org o ON o.EmpID = e.MgrID) SELECT Name, Lvl FROM org
+-- = refinement 1
+WITH org AS (SELECT EmpID, MgrID, Name, 0 AS Lvl FROM hr.Emp WHERE MgrID IS NULL UNION ALL SELECT e.EmpID, e.MgrID, e.Name, o.Lvl + 1 FROM hr.Emp e JOIN org o ON o.EmpID = e.MgrID) SELECT Name, Lvl FROM org WHERE Lvl <= 2 ORDER BY Lvl OPTION (MAXRECURSION 50)
+-- = pivot 1
+WITH org AS (SELECT EmpID, MgrID, Name, 0 AS Lvl FROM hr.Emp WHERE MgrID IS NULL UNION ALL SELECT e.EmpID, e.MgrID, e.Name, o.Lvl + 1 FROM hr.Emp e JOIN org o ON o.EmpID = e.MgrID) SELECT Lvl, COUNT(*) FROM org GROUP BY Lvl
+-- = refinement 3
+WITH org AS (SELECT EmpID, MgrID, Name, 0 AS Lvl FROM hr.Emp WHERE MgrID IS NULL UNION ALL SELECT e.EmpID, e.MgrID, e.Name, o.Lvl + 1 FROM hr.Emp e JOIN org o ON o.EmpID = e.MgrID WHERE e.Active = 1) SELECT Lvl, COUNT(*) FROM org GROUP BY Lvl
+
+-- case: a new sort is reversed
+-- dialect: bigquery
+-- = initial
+select sku, sum(q) q, sum(v) v from s.lines group by 1
+-- = refinement 1
+select sku, sum(q) q, sum(v) v from s.lines group by 1 order by q
+-- = refinement 2
+select sku, sum(q) q, sum(v) v from s.lines group by 1 order by q desc
+-- = refinement 3
+select sku, sum(q) q, sum(v) v from s.lines group by 1 order by q desc limit 10
+-- = refinement 4
+select sku, sum(q) q, sum(v) v from s.lines group by 1 order by v desc limit 10
+
+-- case: a new measure is reworked
+-- dialect: postgres
+-- = initial
+select zone, count(*) from taxi.rides group by 1
+-- = refinement 1
+select zone, count(*), avg(fare) from taxi.rides group by 1
+-- = refinement 2
+select zone, count(*), round(avg(fare), 2) from taxi.rides group by 1
+-- = refinement 3
+select zone, count(*), percentile_cont(0.5) within group (order by fare) from taxi.rides group by 1
+-- = refinement 4
+select zone, count(*), percentile_cont(0.9) within group (order by fare) from taxi.rides group by 1
+
+-- case: a new filter is rewritten
+-- dialect: redshift
+-- = initial
+select rep, sum(amt) from crm.deals group by 1
+-- = refinement 1
+select rep, sum(amt) from crm.deals where closed_at > '2026-01-01' group by 1
+-- = refinement 2
+select rep, sum(amt) from crm.deals where date_part(year, closed_at) = 2025 group by 1
+-- = refinement 3
+select rep, sum(amt) from crm.deals where (closed_at >= '2025-01-01' or closed_at is null) group by 1
+
+-- case: a new subquery is narrowed
+-- dialect: databricks
+-- = initial
+select id, name from app.users where country = 'DE'
+-- = refinement 1
+select id, name from app.users where country = 'DE' and exists (select 1 from app.orders o where o.user_id = users.id)
+-- = refinement 2
+select id, name from app.users where country = 'DE' and exists (select 1 from app.orders o where o.user_id = users.id and o.total > 50)
+-- = refinement 3
+select id, name from app.users where country = 'DE' and exists (select 1 from app.orders o where o.user_id = users.id and o.total > 500)
+
+-- case: a query that picks rows is edited where it stands
+-- dialect: tsql
+-- = initial
+SELECT Email, COUNT(*) FROM dbo.Leads GROUP BY Email
+-- = refinement 1
+SELECT Email, COUNT(*) FROM dbo.Leads GROUP BY Email HAVING COUNT(*) > 1
+-- = coreference 2
+SELECT l.* FROM dbo.Signups l WHERE l.Email IN (SELECT Email FROM dbo.Leads GROUP BY Email HAVING COUNT(*) > 1)
+-- = refinement 3
+SELECT l.* FROM dbo.Signups l WHERE l.Email IN (SELECT Email FROM dbo.Leads GROUP BY Email HAVING COUNT(*) > 3)
+
+-- case: a long pivot keeps only the column that it filters on
+-- dialect: snowflake
+-- = initial
+select t.ticket_no, t.subject, t.opened_at, t.closed_at, t.priority, t.channel, a.full_name, a.shift from sup.tickets t join sup.agents a on a.id = t.agent_id where t.opened_at >= '2026-09-01' order by t.opened_at desc
+-- = pivot 1
+select date_trunc('week', t.opened_at) wk, t.product_line, t.language, median(t.handle_minutes) med, avg(t.csat) csat, max(t.reopen_count) worst from sup.tickets t where t.opened_at::date between '2026-06-01' and '2026-09-30' group by all
+-- = refinement 2
+select date_trunc('week', t.opened_at) wk, t.product_line, t.language, median(t.handle_minutes) med, avg(t.csat) csat, max(t.reopen_count) worst from sup.tickets t where t.opened_at::date between '2026-06-01' and '2026-09-30' group by all order by wk
