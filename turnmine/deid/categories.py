@@ -12,14 +12,14 @@ from turnmine.deid.shapes import is_round, is_year
 from turnmine.deid.verdicts import Verdict, keep, prove, replace
 from turnmine.deid.words import (
     Word,
-    glued_words,
     is_common,
     is_given_name,
     is_jargon,
-    is_ordinary,
+    is_known,
     is_personal_name,
     is_public,
     is_rare,
+    is_town,
     listed_words,
     may_be_name,
     split_words,
@@ -43,6 +43,8 @@ def judge_category(text: str, kind: Kind) -> Verdict:
         return replace("not shaped like a category")
     if _BAND.fullmatch(text) or (is_public(text) and (kind in CLOSED or not may_be_name(text))):
         return CATEGORY
+    if kind == "place" and is_town(text) and not is_given_name(text):
+        return CATEGORY
     pieces = split_words(text)
     words = [word for word in pieces if not word.text.isdecimal()]
     if len(words) > MOST_WORDS or _exact_digits(pieces) > _MOST_DIGITS.get(kind, 2) or _NUMBERED.search(text):
@@ -53,7 +55,9 @@ def judge_category(text: str, kind: Kind) -> Verdict:
         return replace("holds a name")
     if kind in CLOSED:
         return _judge_closed(words, kind)
-    return _judge_open(words, kind) if kind in LISTS else _judge_unexplained(text, words, kind)
+    if kind in LISTS:
+        return _judge_open(words, kind)
+    return _judge_unexplained(text, [word.text for word in words], kind)
 
 
 def judge_key(text: str) -> Verdict:
@@ -102,18 +106,19 @@ def _is_code(word: str, kind: Kind) -> bool:
     return len(word) <= 2 or (len(word) == 3 and (kind == "status" or (word.isupper() and kind in CLOSED)))
 
 
-def is_known(word: str) -> bool:
-    """English, a public place, or jargon run together."""
-    return is_ordinary(word) or is_public(word) or all(map(is_jargon, glued_words(word) or [word]))
-
-
 def _is_titled(words: list[str]) -> bool:
     """Several words with capitals are how companies are named, also when each is ordinary: Blue Harbor Dental."""
     return sum(map(str.istitle, words)) > 1 and not all(map(is_jargon, words))
 
 
+def _spelt_out(words: list[Word], longest_code: int) -> list[str]:
+    """The words that are too long to be mere codes."""
+    return [word.text for word in words if len(word.text) > (longest_code if word.text.isupper() else 2)]
+
+
 def _judge_closed(words: list[Word], kind: Kind) -> Verdict:
-    spelt = [word.text for word in words if len(word.text) > (4 if word.text.isupper() else 2)]
+    """The column holds a short list, such as statuses or countries, so a value stays unless it looks out of place."""
+    spelt = _spelt_out(words, longest_code=4)
     if kind == "place" and not all(is_known(word) and not is_personal_name(word) for word in spelt):
         return prove("a_place")
     if not all(map(is_known, spelt)):
@@ -121,39 +126,42 @@ def _judge_closed(words: list[Word], kind: Kind) -> Verdict:
         is_foreign = kind == "status" and not any(is_common(word) and len(word) > 3 for word in spelt)
         return CATEGORY if is_foreign and not any(map(str.istitle, spelt)) else prove("model")
     is_firm_like = _is_titled(spelt) and (len(spelt) > 2 or any(map(may_be_name, spelt)))
-    if is_firm_like or (len(spelt) > 1 and any(map(is_given_name, spelt))):
+    is_person_like = len(spelt) > 1 and any(map(is_given_name, spelt))
+    if is_firm_like or is_person_like:
         return prove("no_person" if kind in ("status", "sensitive") else "model_or_use")
     return CATEGORY
 
 
 def _judge_open(words: list[Word], kind: Kind) -> Verdict:
-    spelt = [word.text for word in words if len(word.text) > (3 if word.text.isupper() else 2)]
+    """The column holds products, campaigns, tags or the like, which anybody may have named after a customer."""
+    spelt = _spelt_out(words, longest_code=3)
     if not all(map(is_known, spelt)):
         return prove("model_and_use")
     if any(is_given_name(word) and not is_public(word) for word in spelt):
         return replace("holds a name") if len(spelt) == 1 else prove("model_or_use")
     if all(is_jargon(word) or (is_common(word) and word.islower()) for word in spelt):
         return CATEGORY
-    if (kind == "product" or (len(spelt) == 1 and not is_rare(spelt[0]))) and not any(map(may_be_name, spelt)):
+    is_one_usual_word = len(spelt) == 1 and not is_rare(spelt[0])
+    if (kind == "product" or is_one_usual_word) and not any(map(may_be_name, spelt)):
         return CATEGORY
     return prove("no_person" if kind == "product" else "model_or_use")
 
 
-def _judge_unexplained(text: str, words: list[Word], kind: Kind) -> Verdict:
+def _judge_unexplained(text: str, words: list[str], kind: Kind) -> Verdict:
     """The column gives no reason to expect a category, so the words alone must show it."""
     if _SHORT_CODE.fullmatch(text) and not may_be_name(text):
         return CATEGORY
-    if not words or not all(is_known(word.text) for word in words):
+    if not words or not all(map(is_known, words)):
         return replace("not an ordinary word")
-    if all(is_jargon(word.text) for word in words):
+    if all(map(is_jargon, words)):
         return CATEGORY
-    if may_be_name(text) or any(is_given_name(word.text) for word in words):
+    if may_be_name(text) or any(map(is_given_name, words)):
         return replace("holds a name")
-    if any(is_rare(word.text) for word in words):
+    if any(map(is_rare, words)):
         return prove("model_and_use")
-    if " " not in text and not text.istitle() and all(is_common(word.text) for word in words):
+    if " " not in text and not text.istitle() and all(map(is_common, words)):  # 'seal_leak'
         return CATEGORY
-    is_wording = text.islower() and len(words) <= 2 and not any(may_be_name(word.text) for word in words)
-    spelt = [word.text for word in words]
-    is_firm_like = _is_titled(spelt) or (len(words) > 1 and not is_wording and not any(map(is_jargon, spelt)))
-    return prove("model_and_use" if is_firm_like or (kind != "unknown" and not text.islower()) else "model")
+    is_wording = text.islower() and len(words) <= 2 and not any(map(may_be_name, words))  # 'seal leak'
+    is_firm_like = _is_titled(words) or (len(words) > 1 and not is_wording and not any(map(is_jargon, words)))
+    has_capitals_in_free_column = kind != "unknown" and not text.islower()
+    return prove("model_and_use" if is_firm_like or has_capitals_in_free_column else "model")

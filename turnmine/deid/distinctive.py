@@ -9,11 +9,10 @@ from functools import cache, lru_cache
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
-from turnmine.deid.categories import is_known
 from turnmine.deid.columns import IDENTITIES
 from turnmine.deid.rulings import Ruling
 from turnmine.deid.tokens import in_public_phrases
-from turnmine.deid.words import is_jargon, is_public, listed_words, split_words, words_of
+from turnmine.deid.words import is_jargon, is_known, is_public, listed_words, split_words, words_of
 
 SHORTEST_WORD = 4
 LONGEST_PHRASE = 6

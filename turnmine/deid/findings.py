@@ -2,7 +2,6 @@
 
 import gzip
 import hmac
-import re
 import shutil
 import zlib
 from collections.abc import Iterable, Sequence
@@ -19,6 +18,7 @@ from turnmine.core.run import Run
 from turnmine.deid.clues import suspect_tokens
 from turnmine.deid.entities import LONGEST_TEXT, UNCHECKED, UNKNOWN_WORD, Finding, TextKind
 from turnmine.deid.model import graph_file, model_version
+from turnmine.deid.patterns import PATTERN_HINT
 from turnmine.deid.readings import readings_of
 from turnmine.deid.tokens import tokens_of
 
@@ -27,13 +27,6 @@ Findings = tuple[Finding, ...]
 SHARD_TEXTS = 500
 SAVE_EVERY = 50_000  # texts; a killed run loses a few minutes at most
 SECONDS_A_CHARACTER = 2e-5
-
-# No built-in pattern can match a text without one of these.
-_PATTERN_HINT = re.compile(
-    r"[\d@:=/\[(]|\.\w|\w{32}|\w\w-\w\w-\w\w-|pass|pwd|secret|token|key"
-    r"|\b(?:inc|ltd|ll[cp]|plc|gmbh|corp|pty|bv|sarl|street|st|road|rd|avenue|ave)\b",
-    re.IGNORECASE,
-)
 
 
 def find_entities(run: Run, texts: Iterable[str], kind: TextKind) -> dict[str, Findings]:
@@ -84,7 +77,7 @@ def forget_findings(run: Run) -> None:
 
 
 def _is_worth_reading(text: str, kind: TextKind) -> bool:
-    may_match = "@" in text or "/" in text if kind == "identifier" else _PATTERN_HINT.search(text)
+    may_match = "@" in text or "/" in text if kind == "identifier" else PATTERN_HINT.search(text)
     return bool(may_match or readings_of(text, kind))
 
 

@@ -5,8 +5,11 @@ takes `a.name` for an address. Its telephone recognizer passes over any number t
 countries. So those three are replaced here.
 """
 
+import re
+
 _STREET = "street|avenue|ave|road|rd|lane|boulevard|blvd|terrace|crescent|parkway|pkwy|highway|hwy|alley|mews|plaza"
 _PERHAPS_STREET = "st|drive|dr|way|court|ct|place|pl|close|square|circle|trail|gardens|grove"  # "the 30 day close"
+_USUAL_STREET = "street|st|road|rd|avenue|ave"  # these need no house number
 _NOT_A_NAME = r"(?!(?:of|by|per|in|on|for|to|the|an?|and|or|is|that|with|from|at|each|all|only|vs|about)\b)"
 _HOUSE = r"\b\d{1,5}[a-z]?,? "
 _UNIT = r"(?:apt|apartment|suite|ste|flat|(?:p\.? ?o\.? ?)box)\.? ?#?\d{1,6}[a-z]?\b"
@@ -28,7 +31,7 @@ PATTERNS = {
     "ADDRESS": [
         rf"{_HOUSE}(?:{_NOT_A_NAME}[\w.'-]{{1,30}} ){{1,3}}(?:{_STREET})\b",
         rf"{_HOUSE}(?:{_NOT_A_NAME}(?-i:\p{{Lu}})[\w.'-]{{1,30}} ){{1,3}}(?:{_PERHAPS_STREET})\b(?! rate| date| time)",
-        rf"(?<=\b(?:on|at|off) )(?:{_NOT_A_NAME}\p{{L}}{{3,30}} ){{1,2}}(?:street|st|road|rd|avenue|ave)\b",
+        rf"(?<=\b(?:on|at|off) )(?:{_NOT_A_NAME}\p{{L}}{{3,30}} ){{1,2}}(?:{_USUAL_STREET})\b",
         rf"\b{_UNIT}",
         r"\b[a-z]\d[a-z] \d[a-z]\d\b",  # a Canadian postcode
         r"\b(?!fy)[a-pr-uwyz][a-hk-y]?\d[a-z\d]? \d(?!st|nd|rd|th|hr|yr)[abd-hjlnp-uw-z]{2}\b",  # a British one
@@ -36,3 +39,9 @@ PATTERNS = {
     "COMPANY": [rf"\b(?:{_NOT_A_NAME}[\w&'-]{{1,30}},? ){{1,2}}(?:{_COMPANY})\b(?! (?:tax|vat|accounts?)\b)"],
     "CREDENTIAL": [r"(?<=\b(?:password|passwd|pwd|passcode|secret|token|api[ _]?key)(?: is | ?[:=] ?))[^\s]{4,200}"],
 }
+
+# No pattern of ours or of Presidio's can match a text without one of these, so such a text need not load Presidio.
+PATTERN_HINT = re.compile(
+    rf"[\d@:=/\[(]|\.\w|\w{{32}}|\w\w-\w\w-\w\w-|pass|pwd|secret|token|key|\b(?:{_COMPANY}|{_USUAL_STREET})\b",
+    re.IGNORECASE,
+)

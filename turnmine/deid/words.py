@@ -49,6 +49,7 @@ class _Lexicon(msgspec.Struct):
     surnames: frozenset[str]  # usual surnames, likewise
     second_names: frozenset[str]  # ordinary words that are likely to be a name if they follow one
     public: frozenset[str]  # countries, states, large cities, peoples, languages, months and days
+    towns: frozenset[str]  # smaller places, many of which share their name with people
     codes: frozenset[str]  # of countries, states and currencies, in capitals
 
 
@@ -127,6 +128,11 @@ def is_public(phrase: str) -> bool:
     return phrase in _lexicon().codes or " ".join(words_of(phrase)) in _lexicon().public
 
 
+def is_town(phrase: str) -> bool:
+    """Of over 50,000 people. This clears a value only where its column is known to hold places."""
+    return " ".join(words_of(phrase)) in _lexicon().towns
+
+
 def is_personal_name(word: str) -> bool:
     """A given name or a surname, and nothing else."""
     word = fold(word)
@@ -196,9 +202,11 @@ def _mistaken_for(letter: str) -> str:
     return neighbours + (VOWELS if letter in VOWELS else "")
 
 
+def is_known(word: str) -> bool:
+    """English, a public place, or jargon run together. 'Stonebridge' and 'Cloudworks' are how firms are named."""
+    return is_ordinary(word) or is_public(word) or all(map(is_jargon, glued_words(word) or [word]))
+
+
 def is_unknown(word: str) -> bool:
     """Nothing speaks for this word: it is a name, or may be one."""
-    if word.isdecimal() or is_ordinary(word) or is_public(word) or is_typo(word):
-        return False
-    parts = glued_words(word)
-    return not (parts and all(map(is_jargon, parts)))  # 'Stonebridge' and 'Cloudworks' are how firms are named
+    return not (word.isdecimal() or is_known(word) or is_typo(word))
