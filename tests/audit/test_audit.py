@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from tests.mining import json_lines, mine_rows, row, turnmine
@@ -55,7 +57,7 @@ def test_a_forgotten_value_is_gone_for_good_and_its_release_is_named(run, tmp_pa
     assert traced["releases"][0].endswith("first")
     assert b"verhulst" in everything_in(run.workspace.root)
 
-    printed = turnmine("forget", "--value", CUSTOMER.upper(), *where).stdout
+    printed = turnmine("forget", "--value", CUSTOMER.upper(), "--yes", *where).stdout
     assert f"in {tmp_path / 'first'}: it holds 1 of those turns" in printed
     assert b"verhulst" not in everything_in(run.workspace.root)
     assert publication(run.workspace, run.name).funnel["forgotten"] == 1
@@ -66,6 +68,17 @@ def test_a_forgotten_value_is_gone_for_good_and_its_release_is_named(run, tmp_pa
 
 def test_a_forgotten_person_goes_from_other_peoples_queries_too(run):
     mine_rows(run, [row("kmarchetti", 9 * DAY, BY_REGION.format("").replace("shop.", "ybrandvold."))])
-    turnmine("forget", "--person", "YBRANDVOLD", "--workspace", run.workspace.root)
+    turnmine("forget", "--person", "YBRANDVOLD", "--yes", "--workspace", run.workspace.root)
     assert len(mine_rows(run, ROWS[::-1])) == 2
     assert b"ybrandvold" not in everything_in(run.workspace.root)
+
+
+def test_forget_counts_first_and_says_when_nothing_matched(run):
+    where = ("--workspace", run.workspace.root)
+    unasked = turnmine("forget", "--value", CUSTOMER, *where, stdin=subprocess.DEVNULL, expect=2).stderr
+    assert f"1 of {len(ROWS)} log records match" in unasked
+    assert "--yes" in unasked
+
+    misspelt = turnmine("forget", "--person", "ybrandvol", "--yes", *where).stderr
+    assert "check the spelling" in misspelt
+    assert "forgotten" not in publication(run.workspace, run.name).funnel

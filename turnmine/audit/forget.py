@@ -23,9 +23,14 @@ class Erased:
     turn_ids: frozenset[str]  # of both; a release that holds one of them must be recalled
 
 
+def count_doomed(run: Run, person: str | None, value: str | None) -> int:
+    """How many log records `erase_stored` would take."""
+    return forgetting.count_doomed(run, person, _sought(person, value))
+
+
 def erase_stored(run: Run, person: str | None, value: str | None) -> Erased:
     """Erase from the raw rows and the caches. The derived tables lose their copies when they are next refreshed."""
-    records = forgetting.forget(run, person, value or (person if person and _names_nobody_else(person) else None))
+    records = forgetting.forget(run, person, _sought(person, value))
     previews = PREVIEWS.scan(run).select("record_id", "preview").drop_nulls().collect()
     showing = previews.filter(Tombstones.load(run).mentioned_in(previews["preview"]))
     showing = showing.filter(~pl.col("record_id").is_in(records))
@@ -39,6 +44,10 @@ def erase_stored(run: Run, person: str | None, value: str | None) -> Erased:
 def erase_reviews(run: Run, erased: Erased) -> int:
     """Call it after publishing again, or the review app would index the old sessions anew."""
     return events.erase(run.workspace, erased.turn_ids, forgetting.forgotten_in(run))
+
+
+def _sought(person: str | None, value: str | None) -> str | None:
+    return value or (person if person and _names_nobody_else(person) else None)
 
 
 def _names_nobody_else(login: str) -> bool:

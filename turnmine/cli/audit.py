@@ -8,6 +8,12 @@ import click
 from turnmine.cli.options import workspace_option
 from turnmine.core.errors import UserError
 
+ALL_ERASED = "Candidates, caches and reviews are clean. Exports and drop folders are yours to clean."
+NOTHING_ERASED = (
+    "No log record matched; any in a later log will be erased. If you expected some, check the spelling: "
+    "`turnmine trace ID --raw` shows a turn's person and values as the log has them."
+)
+
 
 @click.command()
 @click.argument("identity", metavar="ID")
@@ -40,30 +46,43 @@ def trace(identity: str, show_raw: bool, as_json: bool, root: Path) -> None:
 @click.option("--person", metavar="USER", help="Erase this person's statements. Name them as the log does.")
 @click.option("--value", metavar="TEXT", help="Erase every record that holds this name, address or id.")
 @click.option("--supplier", metavar="NAME", help="Only from this supplier's data.")
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@click.option("--yes", is_flag=True, help="Do not ask first. Scripts need this.")
 @workspace_option
 def forget(person: str | None, value: str | None, supplier: str | None, yes: bool, root: Path) -> None:
     """Erase a person or a value for good, and name the releases to recall."""
-    from turnmine.audit.forget import erase_reviews, erase_stored
+    from turnmine.audit.forget import count_doomed, erase_reviews, erase_stored
     from turnmine.core.errors import private_failures
     from turnmine.core.run import Run
     from turnmine.core.workspace import Workspace
+    from turnmine.ingest.logs import stored_logs
     from turnmine.pipelines.mining import mine_stored
     from turnmine.release.register import releases_with
 
     if bool(person) == bool(value):
         raise UserError("Say what to forget, with either --person or --value.")
     workspace = Workspace.open(root)
-    if sys.stdin.isatty() and not yes:
-        click.confirm("This cannot be undone, not even by reading the logs again. Go on?", abort=True, err=True)
     with workspace.locked(), private_failures(workspace.failure_report("forget")):
         runs = [Run.start(workspace, name) for name in ([supplier] if supplier else workspace.settings().suppliers)]
+        doomed = [count_doomed(run, person, value) for run in runs]
+        for run, count in zip(runs, doomed, strict=True):
+            click.echo(f"{run.name}: {count:,} of {stored_logs(run).rows:,} log records match.", err=True)
+    if not yes:
+        _confirm_erasure()
+    with workspace.locked(), private_failures(workspace.failure_report("forget")):
         erasures = [erase_stored(run, person, value) for run in runs]
         for run, erased in zip(runs, erasures, strict=True):
-            click.echo(f"{run.name}: erased {erased.statements:,} statements and {erased.previews:,} other previews.")
+            click.echo(f"{run.name}: statements erased: {erased.statements:,}; other previews: {erased.previews:,}.")
             for held in releases_with(workspace, erased.turn_ids):
                 click.echo(f"  Recall {held.id} in {held.folder}: it holds {len(held.turn_ids):,} of those turns.")
         for run, erased in zip(runs, erasures, strict=True):
             mine_stored(workspace, run.name)
             erase_reviews(run, erased)
-    click.echo("Candidates, caches and reviews are clean. Exports and drop folders are yours to clean.", err=True)
+    found = any(doomed) or any(erased.previews for erased in erasures)
+    click.echo(ALL_ERASED if found else NOTHING_ERASED, err=True)
+
+
+def _confirm_erasure() -> None:
+    """A common word would take most of the history with it, so nothing goes before the count has been seen."""
+    if not sys.stdin.isatty():
+        raise UserError("Nothing was erased, because there is no terminal to ask at. Pass --yes to go on.")
+    click.confirm("This cannot be undone, not even by reading the logs again. Go on?", abort=True, err=True)
