@@ -2,22 +2,18 @@
 
 import json
 import re
-import subprocess
-import sys
+import shutil
 from collections import Counter
 
 import pytest
 
+from tests.mining import json_lines, turnmine, write_log
+from tests.pipelines.history import ROWS
 from turnmine.demo.scripts import read_scripts
 
 PLANTED = re.compile(
     rb"(?i)quillfeather|snugglewick|wobbleton|puddlejump|snorewood|pennywhist|puddlefoot|hobblestone|bramblewick|555-0143"
 )
-
-
-def turnmine(*arguments, cwd):
-    command = [sys.executable, "-m", "turnmine", *arguments]
-    return subprocess.run(command, cwd=cwd, capture_output=True, check=True, encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +28,7 @@ def first_run(folder):
 
 @pytest.fixture(scope="module")
 def sessions(folder, first_run):
-    return [json.loads(line) for line in turnmine("candidates", cwd=folder).stdout.splitlines()]
+    return json_lines(turnmine("candidates", cwd=folder))
 
 
 def test_it_shows_the_funnel_a_session_and_what_to_try(first_run):
@@ -62,3 +58,11 @@ def test_no_planted_name_is_published(folder, first_run, sessions):
 
 def test_a_second_run_prints_the_same(folder, first_run):
     assert turnmine("demo", cwd=folder).stdout == first_run.stdout
+
+
+def test_it_makes_way_for_real_logs_and_settings(folder, first_run, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    log = write_log(tmp_path / "log.jsonl", ROWS)
+    assert "made way" in turnmine("run", log, cwd=tmp_path).stderr
+    assert {session["supplier"] for session in json_lines(turnmine("candidates", cwd=tmp_path))} == {"default"}
+    assert "Wrote" in turnmine("init", cwd=tmp_path).stderr

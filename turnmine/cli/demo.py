@@ -1,11 +1,18 @@
 """`turnmine demo`."""
 
+import os
 import shlex
+import shutil
+import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from turnmine.cli.options import workspace_option
+
+if TYPE_CHECKING:
+    from turnmine.core.workspace import Workspace
 
 # The session to show is the one with most of these: a narrowing, a change of view, and "the top one".
 SHOWN_TYPES = {"refinement", "pivot", "coreference"}
@@ -26,7 +33,8 @@ def demo(root: Path) -> None:
     from turnmine.cli.funnel import print_funnel
     from turnmine.cli.views import print_sessions
     from turnmine.core.workspace import Workspace
-    from turnmine.demo.supplier import SUPPLIER, write_demo
+    from turnmine.demo.clearing import SUPPLIER
+    from turnmine.demo.supplier import write_demo
     from turnmine.pipelines.mining import mine
 
     workspace = Workspace.create(root)
@@ -44,13 +52,24 @@ def demo(root: Path) -> None:
         _print_next_steps(root, shown.turns[-1].turn_id)
 
 
+def make_way(workspace: "Workspace") -> None:
+    """Invented sessions do not belong in a real queue, nor an invented licence on a real release."""
+    from turnmine.demo.clearing import clear_demo
+
+    if clear_demo(workspace):
+        click.echo("The demo made way for your logs. `turnmine demo --workspace demo` makes it again.", err=True)
+
+
 def _print_next_steps(root: Path, turn_id: str) -> None:
     given = click.get_current_context().get_parameter_source("root") != click.core.ParameterSource.DEFAULT
     where = f" --workspace {shlex.quote(str(root))}" if given else ""
     steps = {command + where: purpose for command, purpose in NEXT_STEPS.items()}
     steps[f"trace {turn_id}{where}"] = "follow the last turn back to its log row"
-    steps["run history.csv --workspace my-workspace"] = "mine a log of your own"
+    steps[f"run history.csv{where}"] = "mine a log of your own, in the demo's place"
     _heading("Try next")
+    activate = Path(sys.prefix, "bin", "activate")
+    if not shutil.which("turnmine") and activate.exists():  # as after `make demo`
+        click.echo(f"  source {shlex.quote(os.path.relpath(activate))}")
     for command, purpose in steps.items():
         click.echo(f"  turnmine {command:<{max(map(len, steps))}}  {click.style(f'# {purpose}', dim=True)}")
 

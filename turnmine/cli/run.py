@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from turnmine.cli.demo import make_way
 from turnmine.cli.options import workspace_option
 from turnmine.core.errors import UserError
 
@@ -40,6 +41,8 @@ def run(files: tuple[str, ...], supplier: str | None, database: Path | None, roo
     if not files and any(reading.values()):
         raise UserError("Options on how to read apply to the files named with them. Name the files again.")
     workspace = Workspace.create(root) if files or (root / "turnmine.toml").exists() else Workspace.open(root)
+    if files:
+        make_way(workspace)
     if files or database:
         supplier = supplier or DEFAULT_SUPPLIER
         workspace.enrol(supplier, database)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from turnmine.cli.demo import make_way
 from turnmine.cli.options import workspace_option
 from turnmine.core.errors import UserError
 
@@ -19,6 +20,7 @@ def init(supplier: str, root: Path) -> None:
 
     check_supplier_names([supplier])
     workspace = Workspace.create(root)
+    make_way(workspace)
     if workspace.settings_file.exists():
         raise UserError(f"{workspace.settings_file} is there already. Edit it, or name another --workspace.")
     drop_folder = workspace.private / "drop" / supplier

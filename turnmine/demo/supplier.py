@@ -6,11 +6,11 @@ from pathlib import Path
 from turnmine.core.errors import UserError
 from turnmine.core.files import replacing, write_atomically
 from turnmine.core.workspace import Workspace
+from turnmine.demo.clearing import SUPPLIER
 from turnmine.demo.history import write_history
 from turnmine.demo.scripts import perform, read_scripts
 from turnmine.sql.sandbox import connect_duckdb
 
-SUPPLIER = "demo"
 FOLDER = "private/demo"  # the planted names are raw values like any others
 
 _PACKAGE = files("turnmine.demo")
