@@ -13,7 +13,7 @@ from msgspec.structs import astuple
 
 from turnmine.core.frames import Frame, Node, columns_in, columns_read, join_keys, same_table, walk
 from turnmine.core.schema import Column, Glossary, Join, Metric, SchemaTable, Snapshot, TableNames
-from turnmine.sql.analyse import analyse
+from turnmine.sql.analyse import frame_of
 
 # One row is a table, a column of it, or a join from that column to another.
 USAGE_COLUMNS = pl.Schema(dict.fromkeys(("table", "column", "other_table", "other_column"), pl.String()))
@@ -128,7 +128,7 @@ def _index(glossary: Glossary) -> tuple[set[str], dict[str, list[_Definition]]]:
     definitions = defaultdict(list)
     for metric in glossary.metrics:
         if frame := _frame_of(metric):
-            node = (frame.measures or frame.columns or [frame.outputs[0].node])[0]
+            node = frame.measures[0] if frame.measures else frame.outputs[-1].node
             table = metric.table.lower() if metric.table else next(iter(frame.subject), None)
             operators.add(node.op)
             definitions[_shape(node)].append(_Definition(metric.name, table, frozenset(map(_shape, frame.filters))))
@@ -137,13 +137,16 @@ def _index(glossary: Glossary) -> tuple[set[str], dict[str, list[_Definition]]]:
 
 def _frame_of(metric: Metric) -> Frame | None:
     is_query = metric.expression.lower().split()[:1] in (["select"], ["with"])
-    sql = metric.expression if is_query else f"SELECT {metric.expression}"
-    frames = (analyse(sql, dialect).frame for dialect in _GLOSSARY_DIALECTS)
+    # With no FROM, columns and aggregates alone would count as an unfinished query.
+    sql = metric.expression if is_query else f"SELECT NULL, {metric.expression}"
+    frames = (frame_of(sql, dialect) for dialect in _GLOSSARY_DIALECTS)
     return next((frame for frame in frames if frame and frame.outputs), None)
 
 
 @lru_cache(maxsize=20_000)
 def _shape(node: Node) -> str:
     """An expression without its tables, which a glossary leaves out, and with `a * b` the same as `b * a`."""
+    if node.op == "dot" and node.args[-1].op == "word":  # with no FROM, BigQuery takes `orders.total` for a field
+        return _shape(Node("column", node.args[-1].text))
     arguments = [_shape(argument) for argument in node.args]
     return f"{node.op} {node.text!r}({','.join(sorted(arguments) if node.op in _COMMUTATIVE else arguments)})"

@@ -10,7 +10,7 @@ from turnmine.candidates.drafts.english import PREPOSITIONS, is_plural, plural
 from turnmine.core.frames import Node, columns_in, short_name
 from turnmine.core.schema import Glossary, Metric, SchemaTable, Snapshot
 from turnmine.deid.words import is_common, is_jargon, is_ordinary, split_words
-from turnmine.sql.analyse import analyse
+from turnmine.sql.analyse import frame_of
 
 ABBREVIATIONS = {
     "acct": "account", "addr": "address", "amt": "amount", "avg": "average", "bal": "balance", "cat": "category",
@@ -93,7 +93,7 @@ def _labels(table: SchemaTable) -> Iterator[tuple[str, str]]:
 
 
 def _metric_entries(metric: Metric) -> Iterator[tuple[str, tuple[str, ...]]]:
-    frame = analyse(f"SELECT {metric.expression} FROM metric", "snowflake").frame
+    frame = frame_of(f"SELECT {metric.expression} FROM metric", "snowflake")
     if frame and len(frame.measures) == 1 and (metric.table or columns_in(*frame.measures)):
         names = (name if " " in name else words_for(name) for name in (metric.name, *metric.synonyms))
         yield _metric_key(short_name(metric.table or "").lower(), frame.measures[0]), tuple(names)
