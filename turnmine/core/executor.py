@@ -1,5 +1,6 @@
 """Runs shards of work: here if they are small, else on a pool of processes or a Dask cluster."""
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -87,9 +88,10 @@ def _leave_with_parent() -> None:
 
 
 def collect_garbage_rarely() -> None:
-    """At its default pace, the collector takes nearly half of the time spent parsing."""
+    """At its default pace, the collector spends its time going over the caches, and a second more at exit."""
     gc.freeze()
     gc.set_threshold(100_000, 50, 100)
+    atexit.register(gc.freeze)
 
 
 @contextmanager
