@@ -11,6 +11,7 @@ from turnmine.candidates.published import Publication
 from turnmine.core.run import Run
 from turnmine.core.sessions import LABELLED_TURNS
 from turnmine.ingest.logs import stored_logs
+from turnmine.ingest.refusals import refusals
 
 RECENT_TURNS = 200  # enough that chance alone does not move the parse rate by the tolerance
 PARSE_RATE_TOLERANCE = 0.1
@@ -27,6 +28,16 @@ def source_is_fresh(run: Run) -> dg.AssetCheckResult:
         passed=not is_fed or (hours is not None and hours <= supplier.fresh_within_hours),
         severity=WARN,
         description=f"The newest record is {hours:,.0f} hours old." if hours is not None else "There are no records.",
+    )
+
+
+def files_are_readable(run: Run) -> dg.AssetCheckResult:
+    """No file was passed over. One that cannot be read does not hold up the others."""
+    messages = refusals(run)
+    return dg.AssetCheckResult(
+        check_name="files_are_readable",
+        passed=not messages,
+        description="\n".join(messages) or "Every file was read.",
     )
 
 

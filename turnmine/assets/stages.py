@@ -54,7 +54,7 @@ def supplier_assets(supplier: str, *, is_live: bool) -> list[dg.AssetsDefinition
         asset(warehouse_logs, ["snowflake_history"] if is_live else []),
         asset(bi_logs),
         asset(schema_snapshot),
-        asset(statements, ["warehouse_logs", "bi_logs"], [checks.source_is_fresh]),
+        asset(statements, ["warehouse_logs", "bi_logs"], [checks.files_are_readable, checks.source_is_fresh]),
         asset(sessions, ["statements"]),
         asset(previews, ["sessions", "schema_snapshot"]),
         asset(labelled_turns, ["sessions", "previews"], [checks.parse_rate_holds]),
@@ -99,7 +99,8 @@ def schema_snapshot(run: Run, _: Mine) -> Result:
 
 def statements(run: Run, _: Mine) -> Result:
     """One row is one input record, with the person behind it, or the reason why it can be no turn. Raw."""
-    return table_refreshed(run, STATEMENTS, refresh_statements(run), checks.source_is_fresh(run))
+    result = refresh_statements(run)
+    return table_refreshed(run, STATEMENTS, result, checks.files_are_readable(run), checks.source_is_fresh(run))
 
 
 def sessions(run: Run, _: Mine) -> Result:

@@ -60,7 +60,7 @@ def execute(workspace: Workspace, job: dg.JobDefinition, tags: Tags = lambda _: 
     if not result.success:
         raise _first_failure(result)
     for check in result.get_asset_check_evaluations():
-        if not check.passed:
+        if not check.passed and check.severity == dg.AssetCheckSeverity.WARN:
             print(f"Warning, {check.check_name}: {check.description}", file=sys.stderr)
 
 
