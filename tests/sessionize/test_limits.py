@@ -4,9 +4,9 @@ import pytest
 
 from turnmine.core.statements import Statement
 from turnmine.core.turns import encode_turn
-from turnmine.sessionize import rules
 from turnmine.sessionize.evidence import explain
 from turnmine.sessionize.labelling import label_session
+from turnmine.sessionize.rules import reshaping
 from turnmine.sql.diff import describe, diff_frames
 from turnmine.sql.scopes import MOST_CTES
 from turnmine.sql.standalone import MOST_DEFINITIONS
@@ -89,7 +89,7 @@ def test_a_rule_that_raises_costs_one_label(monkeypatch):
     def raises(move):
         raise KeyError
 
-    monkeypatch.setattr(rules.reshaping, "refines", raises)
+    monkeypatch.setattr(reshaping, "refines", raises)
 
     turns = label("select a from t", "select a, b from t", "select count(*) from t").sessions[0]
 

@@ -2,22 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
-from turnmine.core.candidate import TurnType
-from turnmine.core.frames import Frame, Node, columns_in, short_name
+from turnmine.core.frames import Frame, columns_in, short_name
 from turnmine.core.spans import Spans
 from turnmine.core.statements import Statement
-from turnmine.core.turns import Reference
+from turnmine.sessionize.traits import traits_of
 from turnmine.sql.analyse import Analysis, Kind, analyse
 from turnmine.sql.inlining import Definitions, Standalone
-from turnmine.sql.render import render
 from turnmine.sql.scopes import TooComplexError
 from turnmine.sql.sketch import Sketch
 
-Trait = tuple[str, object]  # its kind, and what tells it from others of the kind
-Traits = frozenset[Trait]
 Tables = dict[str, str]  # the short name of each, and its name as far as it can be qualified
 
 # Failures that the same text can get past by being run again.
@@ -32,21 +28,7 @@ _OUTAGE = re.compile(
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|`[^`]*`")
-_PART_OF = {"subtotals": "keys", "without": "column"}  # steps that come and go with other traits
 _NO_SQL = Analysis(None, Spans(), "other")
-
-
-@dataclass(slots=True)
-class Verdict:
-    """What one rule makes of a turn."""
-
-    turn_type: TurnType
-    subtype: str | None
-    reason: str
-    sure: bool = True
-    sources: "Sequence[Attempt] | None" = None  # what it depends on, if not just its parent
-    reference: Reference | None = None  # its turn is filled in once turns are numbered
-    tags: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -64,11 +46,14 @@ class Attempt:
     def __post_init__(self) -> None:
         self.frame: Frame | None = self.analysis.frame
         self.sql = self.standalone.sql if self.standalone else self.statement.sql or ""
-        tables = self.frame.tables if self.frame and not self.lacks_from else self.sketch.tables
+        if self.frame and not self.lacks_from:
+            tables, subject = self.frame.tables, self.frame.subject
+        else:
+            tables = subject = self.sketch.tables
         self.tables: Tables = {short_name(table): self._qualified(table) for table in tables}
+        self.subject = set(map(short_name, subject))
         # Equal for two statements that may mean the same.
         self.traits = traits_of(self.frame) if self.frame else frozenset([("words", self.sketch.words)])
-        self.subject = set(map(short_name, self.frame.subject if self.frame and not self.lacks_from else tables))
 
     def take_tables(self, meant: Tables) -> None:
         """Go by the tables that it meant, in place of those that it names."""
@@ -88,6 +73,11 @@ class Attempt:
         return Sketch(self.sql)
 
     @property
+    def is_query(self) -> bool:
+        """Whether or not it parses."""
+        return self.kind in ("query", "unparsed")
+
+    @property
     def failed(self) -> bool:
         return self.statement.status != "success"
 
@@ -99,51 +89,23 @@ class Attempt:
     @property
     def is_broken(self) -> bool:
         """Many logs have no status, and there a text that cannot run most likely failed."""
-        return self.at_fault if self.failed else not self.has_result and (self.kind == "unparsed" or self.lacks_from)
+        if self.failed:
+            return self.at_fault
+        return not self.has_result and (self.kind == "unparsed" or self.lacks_from)
 
     @cached_property
     def lacks_from(self) -> bool:
         """`SELECT kg IN honey` and `SELECT kg FROM TABLE honey` parse, but read their columns from no table."""
         frame = self.frame
-        if frame is None or frame.tables:
-            return frame is not None and "table" in frame.tables
+        if frame is None:
+            return False
+        if frame.tables:
+            return "table" in frame.tables
         return not (frame.steps or self.analysis.needs_session) and bool(columns_in(*frame.expressions))
 
     @property
     def has_result(self) -> bool:
         return not self.failed and (self.statement.rows is not None or self.statement.preview is not None)
-
-
-def traits_of(frame: Frame) -> Traits:
-    """A frame as a set, such that two frames are as close as their sets.
-
-    A filter counts once for its text and once for what it tests, and a key or a step once for its text and once for
-    filling a place. So a swap or a new value is a smaller edit than a removal and an addition.
-    """
-    traits: list[Trait] = [("table", short_name(table)) for table in frame.tables]
-    for node in frame.filters:
-        traits += traits_of_filter(node)
-    for place, node in enumerate(frame.grain or ()):
-        traits += (("key", render(node)), ("keys", place))
-    traits += [(output.role, render(output.node)) for output in frame.outputs if output.role != "key"]
-    traits += [("part", render(node)) for node in frame.joins]
-    for step in frame.steps:
-        if step.op in _PART_OF:
-            traits.append((_PART_OF[step.op], render(step)))
-        else:
-            traits += (("part", render(step)), ("does", step.op))
-        if step.op == "group":  # a summary that is wrapped keeps its keys
-            traits += [("key", render(node)) for node in step.args]
-    traits += [("sort", render(node)) for node in frame.sort]
-    traits.append(("rows", (frame.grain is None, frame.distinct)))
-    if frame.limit is not None:
-        traits += (("limit", frame.limit), ("limit", None))
-    return frozenset(traits)
-
-
-def traits_of_filter(condition: Node) -> tuple[Trait, ...]:
-    test = condition.args[0] if condition.op == "not" else condition
-    return ("filter", render(condition)), ("tests", render(test.args[0] if test.args else test))
 
 
 def read_attempts(statements: Sequence[Statement]) -> list[Attempt]:

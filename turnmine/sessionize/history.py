@@ -4,7 +4,9 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from turnmine.sessionize.attempts import Attempt, Traits, Verdict
+from turnmine.sessionize.attempts import Attempt
+from turnmine.sessionize.traits import Traits
+from turnmine.sessionize.verdicts import Verdict
 
 # How far back a turn is compared. It keeps a session of any length linear; an exact repeat is found at any distance.
 TURNS_FOR_EACH_TABLE = 20
@@ -33,6 +35,10 @@ class History:
         self._by_traits: dict[Traits, Attempt] = {}
         self._joined_to: dict[Attempt, Attempt] = {}  # followed far enough, it leads to a thread's first turn
         self._latest: dict[Attempt, Attempt] = {}  # by a thread's first turn
+
+    @property
+    def last(self) -> Attempt | None:
+        return self.recent[-1] if self.recent else None
 
     def add(self, entry: Entry) -> None:
         attempt = entry.attempt

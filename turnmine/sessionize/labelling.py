@@ -8,15 +8,16 @@ from msgspec.structs import replace
 from turnmine.core.statements import Statement
 from turnmine.core.turns import LabelledTurn
 from turnmine.sessionize import probes
-from turnmine.sessionize.attempts import Attempt, Verdict, read_attempts
-from turnmine.sessionize.coreference import may_pick_by_value
+from turnmine.sessionize.attempts import Attempt, read_attempts
 from turnmine.sessionize.history import Entry, History
 from turnmine.sessionize.likeness import is_same_text
 from turnmine.sessionize.misnaming import mend_tables
-from turnmine.sessionize.moves import Move
 from turnmine.sessionize.numbering import number_turns
 from turnmine.sessionize.parents import find_parent, find_twin
-from turnmine.sessionize.rules import RESHAPING, judge
+from turnmine.sessionize.rules.coreference_by_value import may_pick_by_value
+from turnmine.sessionize.rules.moves import Move
+from turnmine.sessionize.rules.precedence import RESHAPING, judge
+from turnmine.sessionize.verdicts import Verdict
 
 _ANSWERS = "answers what the tool asked back"
 _RESULT = ("status", "error", "rows", "preview", "preview_source", "replay_error")
@@ -42,7 +43,7 @@ def label_session(statements: Sequence[Statement], max_turns: int = 20) -> Label
     mend_tables(attempts)
     history = History()
     outcomes = [_place_safely(attempt, attempts, history) for attempt in attempts]
-    if not history.entries and len(attempts) == 1 and _is_question_after_all(attempts[0]):
+    if not history.entries and len(attempts) == 1 and probes.is_question_when_alone(attempts[0]):
         outcomes = [_add_turn(attempts[0], history)]
     sessions = number_turns(history, max_turns)
     numbered = {
@@ -56,13 +57,6 @@ def label_session(statements: Sequence[Statement], max_turns: int = 20) -> Label
             Outcome(outcome, *numbered[turn]) if (turn := history.turn_of(attempt)) else Outcome(outcome)
             for attempt, outcome in zip(attempts, outcomes, strict=True)
         ],
-    )
-
-
-def _is_question_after_all(attempt: Attempt) -> bool:
-    """On its own, a list of values, a sorted top ten or a catalogue query prepares nothing: it is the question."""
-    return attempt.frame is not None and bool(
-        probes.probed_columns(attempt) or attempt.frame.sort or probes.reads_catalogue(attempt.frame)
     )
 
 
@@ -84,7 +78,7 @@ def _place(attempt: Attempt, attempts: list[Attempt], history: History) -> str:
         return _add_turn(attempt, history)
     if probes.is_peek(attempt):
         return "peek"
-    if attempt.kind not in ("query", "unparsed"):
+    if not attempt.is_query:
         return "too_complex" if attempt.kind == "too_complex" else "not_a_query"
     if probes.probed_columns(attempt):
         if found := probes.find_answer(attempt, later, history):
@@ -98,7 +92,7 @@ def _add_question(attempt: Attempt, later: list[Attempt], history: History) -> s
     """A chat tool asked back. The question belongs to the thread that its answer goes on with."""
     answer = next((each for each in later if each.statement.utterance), None)
     query = next((each for each in later if each.sql), None)
-    parent = find_parent(query, history) if query else history.recent[-1] if history.recent else None
+    parent = find_parent(query, history) if query else history.last
     latest = history.latest_beside(parent) if parent else None
     verdict = Verdict("clarification_request", "asked", "the tool asked back instead of answering")
     asked = history.questions.get(attempt, [])
@@ -125,11 +119,11 @@ def _add_turn(attempt: Attempt, history: History) -> str:
     questions = history.questions.get(attempt, [])
     if twin is None or repairs_twin:
         asked_of = history.entries[questions[0]].parent if questions else None
-        history.add(_judged(attempt, twin or asked_of or find_parent(attempt, history), questions, history))
+        history.add(_labelled_against(attempt, twin or asked_of or find_parent(attempt, history), questions, history))
     elif twin is not history.latest_beside(twin):
-        history.add(_undo(attempt, twin, questions, history))
+        history.add(_as_undo(attempt, twin, questions, history))
     elif attempt.statement.utterance:
-        history.add(_judged(attempt, twin, questions, history))
+        history.add(_labelled_against(attempt, twin, questions, history))
     else:
         history.originals[attempt] = twin
         _take_result(twin, attempt)
@@ -137,7 +131,7 @@ def _add_turn(attempt: Attempt, history: History) -> str:
     return "turn"
 
 
-def _judged(attempt: Attempt, parent: Attempt | None, questions: list[Attempt], history: History) -> Entry:
+def _labelled_against(attempt: Attempt, parent: Attempt | None, questions: list[Attempt], history: History) -> Entry:
     move = Move.of(attempt, parent, history)
     verdict = judge(move)
     if verdict.turn_type == "reset" and questions:
@@ -158,7 +152,7 @@ def _judged(attempt: Attempt, parent: Attempt | None, questions: list[Attempt], 
     return Entry(attempt, verdict, parent, [*sources, *questions])
 
 
-def _undo(attempt: Attempt, twin: Attempt, questions: list[Attempt], history: History) -> Entry:
+def _as_undo(attempt: Attempt, twin: Attempt, questions: list[Attempt], history: History) -> Entry:
     """An exact return to an older turn is labelled against the latest, and depends on the older."""
     latest = history.latest_beside(twin)
     verdict = judge(Move.of(attempt, latest, history), RESHAPING)

@@ -49,11 +49,10 @@ def _essence(node: Node) -> Node:
         return _essence(inner)
     if node.op == "sub" and any(part.op in _HASHES for part in walk([node])):
         # Looker sums across a join that repeats rows as SUM(DISTINCT value + hash) - SUM(DISTINCT hash).
-        value, key = ({column.text for column in columns_in(side)} for side in node.args[:2])
+        value, key = map(column_names, node.args[:2])
         return Node("sum", "", tuple([Node("column", name) for name in sorted(value - key)]))
-    return Node(
-        "div" if node.op == "safedivide" else node.op, node.text, tuple(map(_essence, node.args)), "", node.frame
-    )
+    op = "div" if node.op == "safedivide" else node.op
+    return Node(op, node.text, tuple(map(_essence, node.args)), frame=node.frame)
 
 
 def quantities(frame: Frame) -> set[str]:

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from turnmine.sessionize.attempts import Attempt, Tables
-from turnmine.sessionize.likeness import is_misspelling, shared_names, shares_half_its_names
+from turnmine.sessionize.likeness import shares_half_its_names
+from turnmine.sessionize.spelling import is_misspelling, shared_names
 
 NEIGHBOURS = 4  # on each side, repeats aside
 

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from turnmine.core.frames import Frame, columns_in
+from turnmine.core.frames import Frame
 from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.history import History
-from turnmine.sessionize.likeness import frame_likeness, is_close_variant
-from turnmine.sessionize.parents import find_parent, find_twin, is_linked
+from turnmine.sessionize.likeness import is_close_variant
+from turnmine.sessionize.links import is_linked
+from turnmine.sessionize.measures import column_names
+from turnmine.sessionize.parents import find_parent, find_twin
+from turnmine.sessionize.traits import frame_likeness
 from turnmine.sql.render import render, texts
 
 LOOKAHEAD = 8  # statements after a probe in which its use is looked for
@@ -24,35 +27,38 @@ def is_peek(attempt: Attempt) -> bool:
     frame = attempt.written.frame  # a look at a temp table is a peek too
     if frame is None:
         return False
-    if reads_catalogue(frame):
+    if _reads_catalogue(frame):
         return True
     if frame.limit == 0 or any(render(node) in ("0 = 1", "1 = 0", "FALSE") for node in frame.filters):
         return True  # a tool asks for the columns
     if len(frame.tables) != 1 or len(frame.outputs) != 1 or frame.outputs[0].node.op != "star":
         return False
-    is_cut = frame.limit is not None or any(step.op in ("sample", "first") for step in frame.steps)
-    return (
-        is_cut
-        and not frame.filters
-        and all(step.op in ("sample", "first", "offset", "without") for step in frame.steps)
-    )
+    steps = {step.op for step in frame.steps}
+    is_cut = frame.limit is not None or bool(steps & {"sample", "first"})
+    return is_cut and not frame.filters and steps <= {"sample", "first", "offset", "without"}
 
 
-def reads_catalogue(frame: Frame) -> bool:
+def is_question_when_alone(attempt: Attempt) -> bool:
+    """On its own, a list of values, a sorted top ten or a catalogue query prepares nothing: it is the question."""
+    frame = attempt.frame
+    return frame is not None and bool(probed_columns(attempt) or frame.sort or _reads_catalogue(frame))
+
+
+def _reads_catalogue(frame: Frame) -> bool:
     """DESCRIBE or SHOW, spelt as a query."""
     return frame.grain is None and bool(frame.tables) and all(map(_CATALOGUE.search, frame.tables))
 
 
-def probed_columns(attempt: Attempt) -> set[str]:
+def probed_columns(attempt: Attempt) -> frozenset[str]:
     """The columns whose values a `SELECT DISTINCT` lists: one, or a code and its name. Empty for any other query."""
     frame = attempt.frame
     if frame is None or not (frame.distinct or frame.grain) or len(frame.outputs) > 2 or frame.measures:
-        return set()
+        return frozenset()
     if len(frame.tables) != 1 or frame.steps or (attempt.standalone and attempt.standalone.fills_table):
-        return set()
+        return frozenset()
     if frame.grain and len(frame.grain) > len(frame.outputs):
-        return set()
-    return {column.text for column in columns_in(*[output.node for output in frame.outputs])}
+        return frozenset()
+    return column_names(*[output.node for output in frame.outputs])
 
 
 def find_answer(probe: Attempt, later: Sequence[Attempt], history: History) -> tuple[Attempt, Attempt] | None:
@@ -61,12 +67,7 @@ def find_answer(probe: Attempt, later: Sequence[Attempt], history: History) -> t
     for attempt in later:
         if attempt.traits == probe.traits and probe.failed:
             return None
-        if (
-            attempt.kind not in ("query", "unparsed")
-            or is_peek(attempt)
-            or probed_columns(attempt)
-            or find_twin(attempt, history)
-        ):
+        if not attempt.is_query or is_peek(attempt) or probed_columns(attempt) or find_twin(attempt, history):
             continue
         if (parent := find_parent(attempt, history)) is None:
             continue
@@ -76,16 +77,16 @@ def find_answer(probe: Attempt, later: Sequence[Attempt], history: History) -> t
     return None
 
 
-def _filters_anew(attempt: Attempt, latest: Attempt, columns: set[str]) -> bool:
+def _filters_anew(attempt: Attempt, latest: Attempt, columns: frozenset[str]) -> bool:
     if attempt.frame:
         return bool(_filters_on(attempt.frame, columns) - _filters_on(latest.frame, columns))
     ours, theirs = attempt.sketch.conditions, latest.sketch.conditions
     return not columns.isdisjoint(ours) and ours != theirs
 
 
-def _filters_on(frame: Frame | None, columns: set[str]) -> set[str]:
+def _filters_on(frame: Frame | None, columns: frozenset[str]) -> set[str]:
     filters = frame.filters if frame else ()
-    return {render(node) for node in filters if any(column.text in columns for column in columns_in(node))}
+    return {render(node) for node in filters if columns & column_names(node)}
 
 
 def is_idle_probe(attempt: Attempt, later: Sequence[Attempt], history: History) -> bool:

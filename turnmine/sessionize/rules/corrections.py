@@ -6,14 +6,17 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq
 
 from turnmine.core.frames import LITERALS, Node, columns_in, walk
-from turnmine.sessionize.attempts import Attempt, Verdict
+from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.likeness import is_close_variant
-from turnmine.sessionize.moves import Move
+from turnmine.sessionize.measures import column_names
+from turnmine.sessionize.rules.moves import Move
 from turnmine.sessionize.values import is_period
-from turnmine.sql.edits import pair_edits
+from turnmine.sessionize.verdicts import Verdict
+from turnmine.sql.edits import Edit, pair_edits
 
 _MATCHES = frozenset({"eq", "in", "like", "ilike"})
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_DIGITS = re.compile(r"\d+")
 _TIMEOUT = re.compile(r"time.?out|timed out|time limit|exceed", re.IGNORECASE)
 
 
@@ -40,21 +43,25 @@ def repairs_literal(move: Move) -> Verdict | None:
     if not empty and move.parent.has_result:
         return None
     edits = pair_edits(move.diff, "filter")
-    if 2 * len(edits) != len(move.diff.added) + len(move.diff.removed):
+    if 2 * len(edits) != len(move.diff.added) + len(move.diff.removed) or not all(map(_seeks_anew, edits)):
         return None
     pairs = [(_sought(edit.before), _sought(edit.after)) for edit in edits]
-    if not all(old and new for old, new in pairs) or any(_columns(e.before) != _columns(e.after) for e in edits):
-        return None
-    same_values = all(set(map(_bare, old)) == set(map(_bare, new)) for old, new in pairs)
+    same_values = all(set(map(_folded, old)) == set(map(_folded, new)) for old, new in pairs)
     if not empty:  # the log gives no count of rows
-        is_respelt = same_values and all(edit.kind == "value" for edit in edits)
-        return Verdict("correction", "literal", "the same value written another way", False) if is_respelt else None
+        if same_values and all(edit.kind == "value" for edit in edits):
+            return Verdict("correction", "literal", "the same value written another way", sure=False)
+        return None
     sure = move.parent.statement.preview_source != "replayed"
     if same_values or all(_respells(old, new) for old, new in pairs):
-        return Verdict("correction", "literal", "no rows, then another spelling or code for the value", sure)
+        return Verdict("correction", "literal", "no rows, then another spelling or code for the value", sure=sure)
     if move.history.questions.get(move.attempt):
-        return Verdict("correction", "literal", "no rows, then a value from a look at the column", sure)
+        return Verdict("correction", "literal", "no rows, then a value from a look at the column", sure=sure)
     return None
+
+
+def _seeks_anew(edit: Edit) -> bool:
+    """Before and after, it looks for values in the same columns."""
+    return bool(_sought(edit.before) and _sought(edit.after)) and column_names(edit.before) == column_names(edit.after)
 
 
 def _found_nothing(attempt: Attempt) -> bool:
@@ -75,11 +82,7 @@ def _sought(condition: Node) -> set[str]:
     return {node.text for node in walk(condition.args[1:]) if node.op in LITERALS}
 
 
-def _columns(node: Node) -> set[str]:
-    return {column.text for column in columns_in(node)}
-
-
-def _bare(value: str) -> str:
+def _folded(value: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", value).casefold().lstrip("0")
 
 
@@ -91,10 +94,9 @@ def _respells(before: set[str], after: set[str]) -> bool:
 def _may_mean(old: str, new: str) -> bool:
     """Another spelling, an abbreviation or a code, as opposed to another period or another thing of the same kind."""
     if is_period(old) and is_period(new):
-        return sorted(re.findall(r"\d+", old)) == sorted(re.findall(r"\d+", new)) and re.sub(r"\d", "", old) != re.sub(
-            r"\d", "", new
-        )
-    shorter, longer = sorted((_bare(old), _bare(new)), key=len)
+        same_numbers = sorted(_DIGITS.findall(old)) == sorted(_DIGITS.findall(new))
+        return same_numbers and _DIGITS.sub("", old) != _DIGITS.sub("", new)
+    shorter, longer = sorted((_folded(old), _folded(new)), key=len)
     if len(shorter) <= 3 or LCSseq.similarity(shorter, longer) == len(shorter) or fuzz.ratio(shorter, longer) >= 65:
         return True
     return _style(old) != _style(new)
@@ -110,9 +112,8 @@ def repairs_null_test(move: Move) -> Verdict | None:
         return None
     removed = walk(move.diff.removed_from("filter"))
     mistaken = {node.args[0].text for node in removed if node.op in ("eq", "neq") and node.args[1].op == "null"}
-    if mistaken and any(
-        node.op == "is" and node.args[0].text in mistaken for node in walk(move.diff.added_to("filter"))
-    ):
+    added = walk(move.diff.added_to("filter"))
+    if mistaken and any(node.op == "is" and node.args[0].text in mistaken for node in added):
         return Verdict("correction", "null_test", "a comparison with NULL becomes a test for it")
     return None
 

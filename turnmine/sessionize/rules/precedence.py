@@ -5,9 +5,16 @@ Clarification requests depend on what comes next, and are settled before these r
 
 from collections.abc import Callable
 
-from turnmine.sessionize import comparisons, coreference, corrections, reshaping, unparsed, wrapping
-from turnmine.sessionize.attempts import Verdict
-from turnmine.sessionize.moves import Move
+from turnmine.sessionize.rules import (
+    comparisons,
+    coreference_by_set,
+    coreference_by_value,
+    corrections,
+    reshaping,
+    unparsed,
+)
+from turnmine.sessionize.rules.moves import Move
+from turnmine.sessionize.verdicts import Verdict
 
 Rule = Callable[[Move], Verdict | None]
 
@@ -24,8 +31,8 @@ RULES: tuple[Rule, ...] = (
     corrections.repairs_literal,
     corrections.repairs_null_test,
     corrections.repairs_join_key,
-    coreference.picks_by_value,
-    wrapping.picks_by_set,
+    coreference_by_value.picks_by_value,
+    coreference_by_set.picks_by_set,
     comparisons.adds_side_by_side,
     comparisons.widens_and_groups,
     comparisons.adds_plan,

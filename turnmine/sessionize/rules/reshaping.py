@@ -1,10 +1,11 @@
 """Pivots, which see the same subject differently; refinements, which do not; and resets."""
 
-from turnmine.core.frames import AGGREGATES, Frame, FrameDiff, Node, columns_in, join_keys, walk
-from turnmine.sessionize.attempts import Attempt, Verdict
-from turnmine.sessionize.measures import bare, quantities
-from turnmine.sessionize.moves import Move
-from turnmine.sessionize.parents import is_linked
+from turnmine.core.frames import AGGREGATES, Frame, FrameDiff, Node, join_keys, walk
+from turnmine.sessionize.attempts import Attempt
+from turnmine.sessionize.links import is_linked
+from turnmine.sessionize.measures import bare, column_names, quantities
+from turnmine.sessionize.rules.moves import Move
+from turnmine.sessionize.verdicts import Verdict
 from turnmine.sql.render import render, texts
 from turnmine.sql.subject import is_own_key
 
@@ -30,16 +31,16 @@ def changes_grain(move: Move) -> Verdict | None:
         if frame.grain == earlier.grain or _list_the_same(frame, earlier):
             return None
         if frame.grain is None:
-            return Verdict("pivot", "summary_to_rows", "the rows behind a summary are listed", sure)
-        return Verdict("pivot", "rows_to_summary", "rows that were listed are summarised", sure)
+            return Verdict("pivot", "summary_to_rows", "the rows behind a summary are listed", sure=sure)
+        return Verdict("pivot", "rows_to_summary", "rows that were listed are summarised", sure=sure)
     added, removed = _changed_keys(move.attempt, move.diff)
     if added and removed:
         if _only_rebuckets(added, removed):
-            return Verdict("pivot", "time_bucket", "the time bucket changes", sure)
-        return Verdict("pivot", "swap_key", "a grouping key is swapped", sure)
+            return Verdict("pivot", "time_bucket", "the time bucket changes", sure=sure)
+        return Verdict("pivot", "swap_key", "a grouping key is swapped", sure=sure)
     if added and not _only_labels(added, move.diff, frame):
-        return Verdict("pivot", "drill_down", "the grain gets finer", sure)
-    return Verdict("pivot", "roll_up", "the grain gets coarser", sure) if removed else None
+        return Verdict("pivot", "drill_down", "the grain gets finer", sure=sure)
+    return Verdict("pivot", "roll_up", "the grain gets coarser", sure=sure) if removed else None
 
 
 def _list_the_same(one: Frame, other: Frame) -> bool:
@@ -54,18 +55,23 @@ def _changed_keys(attempt: Attempt, diff: FrameDiff) -> tuple[list[Node], list[N
     if attempt.failed:
         shown = [node for node in diff.added_to("column") if node.op not in ("window", "string", "number")]
         added += [node for node in shown if render(node) not in texts(diff.kept_in("key"))]
-    if added and removed and attempt.frame:
-        # The two sides of a join key are one key, and so are a column and its cast.
-        same = {left: right for _, left, _, right in join_keys(attempt.frame)}
-        new, old = ({same.get(text := render(bare(key)), text): key for key in keys} for keys in (added, removed))
-        if len(new) == len(added) and texts(added) != texts(removed):
+    if added and removed and attempt.frame and texts(added) != texts(removed):
+        new, old = _by_identity(added, attempt.frame), _by_identity(removed, attempt.frame)
+        if len(new) == len(added):
             return [new[text] for text in new if text not in old], [old[text] for text in old if text not in new]
     return added, removed
 
 
+def _by_identity(keys: list[Node], frame: Frame) -> dict[str, Node]:
+    """The two sides of a join key are one key, and so are a column and its cast."""
+    other_side = {left: right for _, left, _, right in join_keys(frame)}
+    bare_keys = {render(bare(key)): key for key in keys}
+    return {other_side.get(text, text): key for text, key in bare_keys.items()}
+
+
 def _only_rebuckets(added: list[Node], removed: list[Node]) -> bool:
-    ours, theirs = ({column.text for column in columns_in(*keys)} for keys in (added, removed))
-    return ours == theirs and any(node.op in _TIME_UNITS for node in walk([*added, *removed]))
+    same_columns = column_names(*added) == column_names(*removed)
+    return same_columns and any(node.op in _TIME_UNITS for node in walk([*added, *removed]))
 
 
 def _only_labels(added: list[Node], diff: FrameDiff, frame: Frame) -> bool:
@@ -93,13 +99,10 @@ def changes_inner_grain(move: Move) -> Verdict | None:
     """An average for each order becomes an average for each buyer."""
     if not (move.diff and "step" in move.changed_clauses):
         return None
-    added, removed = (
-        [step for step in steps if step.op == "group"]
-        for steps in (move.diff.added_to("step"), move.diff.removed_from("step"))
-    )
-    inner = [
-        node for outer in walk(move.diff.kept_in("measure")) if outer.op in AGGREGATES for node in walk(outer.args)
-    ]
+    added = [step for step in move.diff.added_to("step") if step.op == "group"]
+    removed = [step for step in move.diff.removed_from("step") if step.op == "group"]
+    aggregates = [node for node in walk(move.diff.kept_in("measure")) if node.op in AGGREGATES]
+    inner = walk([argument for node in aggregates for argument in node.args])
     if added and removed and any(node.op in AGGREGATES for node in inner):
         return Verdict("pivot", "swap_key", "the measure is taken over other groups", sure=False)
     return None
@@ -114,37 +117,28 @@ def replaces_measures(move: Move) -> Verdict | None:
     same_text = texts(added) == texts(removed)  # and so from another table
     if not same_text and not quantities(frame).isdisjoint(quantities(earlier)):
         return None
-    if (
-        move.changed_clauses <= {"measure", "sort"}
-        and len(added) == len(removed) == 1
-        and _may_be_fix(*removed, *added)
-    ):
+    only_swaps_one = move.changed_clauses <= {"measure", "sort"} and len(added) == len(removed) == 1
+    if only_swaps_one and _may_be_fix(removed[0], added[0]):
         return Verdict("pivot", "swap_measure", "the measure is replaced by a near one, which may be a fix", sure=False)
-    return Verdict("pivot", "swap_measure", "every measure is replaced", _has_more_in_common(move.diff))
+    return Verdict("pivot", "swap_measure", "every measure is replaced", sure=_has_more_in_common(move.diff))
 
 
 def _may_be_fix(old: Node, new: Node) -> bool:
     """COUNT to COUNT(DISTINCT), or `gross_amount` to `net_amount`."""
     old, new = bare(old), bare(new)
-    ours, theirs = ({word for column in columns_in(node) for word in column.text.split("_")} for node in (old, new))
+    ours, theirs = ({word for name in column_names(node) for word in name.split("_")} for node in (old, new))
     return old.op == new.op and (old.op == "count" or not ours.isdisjoint(theirs))
 
 
 def lists_other_rows(move: Move) -> Verdict | None:
     """The grain stays the same on paper, but the rows are another table's."""
-    if not (move.parent and move.diff and move.attempt.frame):
+    diff, frame = move.diff, move.attempt.frame
+    if not (move.parent and diff and frame) or frame.grain:
         return None
-    if (
-        not move.attempt.subject.isdisjoint(move.parent.subject)
-        or move.diff.kept_in("column")
-        or move.diff.kept_in("key")
-    ):
-        return None
-    if (
-        not (move.attempt.subject and move.parent.subject)
-        or not move.diff.removed_from("column")
-        or move.attempt.frame.grain
-    ):
+    ours, theirs = move.attempt.subject, move.parent.subject
+    other_subject = bool(ours and theirs) and ours.isdisjoint(theirs)
+    other_columns = diff.removed_from("column") and not (diff.kept_in("column") or diff.kept_in("key"))
+    if not (other_subject and other_columns):
         return None
     return Verdict("pivot", "swap_rows", "the rows now come from a related table", sure=False)
 
@@ -156,9 +150,8 @@ def refines(move: Move) -> Verdict:
     changed = move.changed_clauses
     subtype = next((subtype for clause, subtype in _REFINEMENTS.items() if clause in changed), "repeat")
     reason = "same rows" if frame.grain is None else "same grain and measure" if frame.measures else "same grain"
-    return Verdict(
-        "refinement", subtype, reason, sure=bool(changed) and _has_more_in_common(diff) and not _is_doubtful(move, diff)
-    )
+    sure = bool(changed) and _has_more_in_common(diff) and not _is_doubtful(move, diff)
+    return Verdict("refinement", subtype, reason, sure=sure)
 
 
 def _is_doubtful(move: Move, diff: FrameDiff) -> bool:
@@ -175,6 +168,6 @@ def starts_afresh(move: Move) -> Verdict:
         verdict = Verdict("reset", None, "it shares a table with earlier turns, and little else", sure=False)
     else:
         verdict = Verdict("reset", None, "no earlier turn is about its tables", sure=attempt.frame is not None)
-    if move.history.recent and move.history.recent[-1].failed:
+    if move.history.last and move.history.last.failed:
         verdict.tags.append("after_error")
     return verdict

@@ -5,10 +5,11 @@ from itertools import chain
 
 from turnmine.core.frames import Frame, Node, Output, columns_in, join_keys, short_name, walk
 from turnmine.core.turns import Reference
-from turnmine.sessionize.attempts import Attempt, Verdict
+from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.measures import bare
-from turnmine.sessionize.moves import Move
+from turnmine.sessionize.rules.moves import Move
 from turnmine.sessionize.values import is_opaque, is_period, plain, tested_values
+from turnmine.sessionize.verdicts import Verdict
 from turnmine.sql.render import render
 from turnmine.sql.subject import is_own_key, key_of
 
@@ -23,7 +24,7 @@ def picks_by_value(move: Move) -> Verdict | None:
             verdicts.append(verdict)
     if not verdicts:
         return None
-    verdicts[0].sources = list(dict.fromkeys([turn for verdict in verdicts for turn in verdict.sources or ()]))
+    verdicts[0].sources = list(dict.fromkeys([turn for verdict in verdicts for turn in verdict.sources]))
     return verdicts[0]
 
 
@@ -79,10 +80,10 @@ def _value_verdict(move: Move, turn: Attempt, reference: Reference, *, opaque: b
     rows = "the first rows of an earlier ranking" if reference.ranked else "ids from an earlier result"
     reason = f"filters on {rows}"
     if turn.statement.preview_source == "replayed":
-        return Verdict("coreference", "value", f"{reason}, as replayed today", False, [turn], reference)
-    # A ranking cut down to a name that tops it may be chance.
-    only_narrows = move.parent is turn and move.changed_clauses == {"filter"}
-    return Verdict("coreference", "value", reason, opaque or not only_narrows, [turn], reference)
+        reason, sure = f"{reason}, as replayed today", False
+    else:  # a ranking cut down to a name that tops it may be chance
+        sure = opaque or not (move.parent is turn and move.changed_clauses == {"filter"})
+    return Verdict("coreference", "value", reason, sure=sure, sources=[turn], reference=reference)
 
 
 def _was_probed(move: Move, values: set[str]) -> bool:

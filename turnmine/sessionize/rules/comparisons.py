@@ -1,11 +1,12 @@
 """Two or more slices of one quantity, newly put side by side."""
 
 from turnmine.core.frames import Frame, columns_in, short_name
-from turnmine.sessionize.attempts import Attempt, Verdict
-from turnmine.sessionize.layouts import MOST_SIDES, PLAN, Side, find_layouts, sides_of_list
+from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.measures import quantities
-from turnmine.sessionize.moves import Move
+from turnmine.sessionize.rules.layouts import MOST_SIDES, PLAN, Side, find_layouts, sides_of_list
+from turnmine.sessionize.rules.moves import Move
 from turnmine.sessionize.values import tested_values
+from turnmine.sessionize.verdicts import Verdict
 from turnmine.sql.render import render, texts
 
 _REASONS = {
@@ -59,13 +60,14 @@ def adds_plan(move: Move) -> Verdict | None:
     return None
 
 
-def _suppliers(move: Move, sides: list[Side]) -> list[Attempt] | None:
-    """For each side, the latest turn that had asked for it alone. None leaves the parent as the only source."""
+def _suppliers(move: Move, sides: list[Side]) -> list[Attempt]:
+    """For each side, the latest turn that had asked for it alone. Without any, the parent is the only source."""
     turns = [turn for turn in move.history.reading(move.attempt.tables) if not turn.failed]
-    found = {turn: None for side in sides[:MOST_SIDES] if (turn := _supplier(side, move.attempt, turns))}
-    if len(found) == 1 and not sides[0].frame and move.parent and next(iter(found)).position < move.parent.position:
-        return None  # the filter was dropped long ago, and the comparison grew out of something else
-    return list(found) or None
+    suppliers = [_supplier(side, move.attempt, turns) for side in sides[:MOST_SIDES]]
+    found = list(dict.fromkeys(filter(None, suppliers)))
+    if len(found) == 1 and not sides[0].frame and move.parent and found[0].position < move.parent.position:
+        return []  # the filter was dropped long ago, and the comparison grew out of something else
+    return found
 
 
 def _supplier(side: Side, attempt: Attempt, turns: list[Attempt]) -> Attempt | None:

@@ -2,10 +2,11 @@
 
 from turnmine.core.frames import Frame, Node, join_keys, short_name, walk
 from turnmine.core.turns import Reference
-from turnmine.sessionize.attempts import Attempt, Verdict, traits_of
+from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.history import History
-from turnmine.sessionize.likeness import frame_likeness
-from turnmine.sessionize.moves import Move
+from turnmine.sessionize.rules.moves import Move
+from turnmine.sessionize.traits import frame_likeness, traits_of
+from turnmine.sessionize.verdicts import Verdict
 from turnmine.sql.render import render, texts
 from turnmine.sql.scopes import Nesting
 from turnmine.sql.subject import is_dimension, is_own_key
@@ -27,14 +28,15 @@ def picks_by_set(move: Move) -> Verdict | None:
             picks = _narrows(inner) and (elsewhere or _picks_silently(nesting, inner, turn, frame))
         else:  # an average to compare with is no set of rows
             picks = position is not None and (elsewhere or inner.grain != ())
-        if picks and not any(_is_edit_of(old, inner, turn, move.history) for old in known):
+        if picks and not any(_was_in_parent(old, inner, turn, move.history) for old in known):
             reason = f"an earlier query picks the rows of {'another' if elsewhere else 'its own'} table"
-            return Verdict("coreference", "set", reason, elsewhere, [turn], Reference(0, filter=position))
+            reference = Reference(0, filter=position)
+            return Verdict("coreference", "set", reason, sure=elsewhere, sources=[turn], reference=reference)
     return None
 
 
-def _is_edit_of(old: Frame, inner: Frame, turn: Attempt, history: History) -> bool:
-    """The parent had this inner query already, but for a change that makes it no other turn's."""
+def _was_in_parent(old: Frame, inner: Frame, turn: Attempt, history: History) -> bool:
+    """`old` is this inner query as the parent had it: the same turn's, or edited in place into no other turn's."""
     is_exactly_turn = turn.frame is not None and texts(turn.frame.filters) == texts(inner.filters)
     return _find_wrapped(old, history) is turn or (old.outputs == inner.outputs and not is_exactly_turn)
 
@@ -68,9 +70,11 @@ def _find_wrapped(inner: Frame, history: History) -> Attempt | None:
     if len(turns) < 2:
         return turns[0] if turns else None
     traits = traits_of(inner)
-    return max(
-        turns, key=lambda turn: (len(turn.frame.filters) if turn.frame else 0, frame_likeness(traits, turn.traits))
-    )
+
+    def fit(turn: Attempt) -> tuple[int, float]:
+        return len(turn.frame.filters) if turn.frame else 0, frame_likeness(traits, turn.traits)
+
+    return max(turns, key=fit)
 
 
 def _gives_rows_of(inner: Frame, tables: set[str], turn: Attempt, frame: Frame) -> bool:

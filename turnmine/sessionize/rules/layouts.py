@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from turnmine.core.frames import LITERALS, Frame, Node, columns_in, walk
-from turnmine.sessionize.measures import as_slice, bare, quantities, quantity
+from turnmine.sessionize.measures import as_slice, bare, column_names, quantities, quantity
 from turnmine.sql.render import render, texts
 from turnmine.sql.scopes import Nesting
 
@@ -52,14 +52,15 @@ def _survey(shown: tuple[Node, ...]) -> tuple[list[Side], bool, list[Frame]]:
     by_function: dict[str, dict[Node, None]] = {}
     for function, condition in filter(None, map(as_slice, nodes)):
         by_function.setdefault(function, {})[condition] = None
-    slices = next((list(conditions) for conditions in by_function.values() if _are_cuts(list(conditions), shown)), [])
+    groups = [list(conditions) for conditions in by_function.values()]
+    slices = next((conditions for conditions in groups if _cut_along_one_column(conditions, shown)), [])
     has_lag = any(node.op in ("lag", "lead") for node in nodes)
     return [Side.where(condition) for condition in slices], has_lag, [node.frame for node in nodes if node.frame]
 
 
-def _are_cuts(conditions: list[Node], shown: tuple[Node, ...]) -> bool:
-    """Two of them must cut along one column. `COUNT_IF(state = 'won') / COUNT_IF(state <> 'open')` is just a rate."""
-    tested = [name for condition in conditions for name in {column.text for column in columns_in(condition)}]
+def _cut_along_one_column(conditions: list[Node], shown: tuple[Node, ...]) -> bool:
+    """`COUNT_IF(state = 'won') / COUNT_IF(state <> 'open')` is just a rate."""
+    tested = [name for condition in conditions for name in column_names(condition)]
     if len(tested) == len(set(tested)):
         return False
     wanted = set(conditions)
@@ -131,10 +132,10 @@ def _sides_of_self_join(frame: Frame) -> list[Side]:
         return []
     cuts: dict[str, dict[bool, Node]] = {}
     for condition in (*frame.filters, *conditions):
-        columns = {column.text for column in columns_in(condition)}
+        columns = column_names(condition)
         is_key = condition.op == "eq" and bare(condition.args[0]) == bare(condition.args[1])
         if len(columns) == 1 and not is_key:
-            cuts.setdefault(columns.pop(), {})[_is_copied(condition)] = condition
+            cuts.setdefault(min(columns), {})[_is_copied(condition)] = condition
     cut = next((pair for pair in cuts.values() if len(pair) > 1 or _is_shift(pair.get(True))), {})
     original = {quantity(output.node) for output in frame.outputs if not _is_copied(output.node)}
     if any(quantity(output.node) in original for output in frame.outputs if _is_copied(output.node)):

@@ -1,8 +1,8 @@
 """Where a side does not parse, what was attempted is read from the words of each clause."""
 
-from turnmine.sessionize.attempts import Verdict
-from turnmine.sessionize.likeness import shared_names
-from turnmine.sessionize.moves import Move
+from turnmine.sessionize.rules.moves import Move
+from turnmine.sessionize.spelling import shared_names
+from turnmine.sessionize.verdicts import Verdict
 from turnmine.sql.sketch import Sketch
 
 _SIDE_BY_SIDE = frozenset({"lag", "lead", "pivot"})

@@ -1,0 +1,112 @@
+"""Whether two statements are about one subject, so that one can be the other's parent."""
+
+import re
+
+from rapidfuzz import fuzz
+
+from turnmine.core.frames import LITERALS, Frame, same_table, walk
+from turnmine.sessionize.attempts import Attempt
+from turnmine.sessionize.likeness import names_beside_tables, shares_half_its_names, text_likeness
+from turnmine.sessionize.measures import column_names
+from turnmine.sessionize.spelling import shared_names
+from turnmine.sessionize.traits import frame_likeness
+from turnmine.sql.subject import is_calendar
+
+# Names that only one side has. With fewer, a short follow-up would look like a new question.
+UNSHARED_ON_EACH_SIDE = 3
+UNSHARED_IN_ALL = 10
+
+_COUNTS_ROWS = ("measure", "COUNT(*)")  # which proves no kinship
+_PERIOD_SUFFIX = re.compile(r"_(19|20)\d\d(_?\d\d){0,2}$")
+_ABOUT_TABLE = re.compile(r"(table|object|relation|view|dataset|schema|database)\b", re.IGNORECASE)
+_MISSING = re.compile(r"(n't|not) (exist|found|be found)|no such|invalid object|unknown table", re.IGNORECASE)
+
+
+def is_linked(one: Attempt, other: Attempt) -> bool:
+    """They share a table that one of them is about."""
+    for table, name in one.tables.items():
+        if (their_name := other.tables.get(table)) is None:
+            continue
+        about = (table in one.subject, table in other.subject)
+        if not (all(about) if is_calendar(table) else any(about)):
+            continue
+        # The same question, put to a table of that name in another schema, is still an edit.
+        if same_table(name, their_name) or _asks_the_same(one, other):
+            return True
+    return False
+
+
+def _asks_the_same(one: Attempt, other: Attempt) -> bool:
+    return one.statement.database == other.statement.database and frame_likeness(one.traits, other.traits) >= 0.7
+
+
+def is_written_afresh(attempt: Attempt, turn: Attempt) -> bool:
+    """Two long queries with no filter, key or measure in common, and few names but those of their tables."""
+    shared = (attempt.traits & turn.traits) - {_COUNTS_ROWS}
+    if any(kind in ("filter", "key", "measure") for kind, _ in shared):
+        return False
+    if attempt.frame and turn.frame:
+        if column_names(*attempt.frame.filters) & column_names(*turn.frame.filters):
+            return False
+        ours, theirs = _columns_and_values(attempt.frame), _columns_and_values(turn.frame)
+    else:
+        ours, theirs = names_beside_tables(attempt, turn)
+    common = shared_names(ours, theirs)
+    fewer, more = sorted((len(ours) - common, len(theirs) - common))
+    return fewer >= max(common, UNSHARED_ON_EACH_SIDE) and fewer + more >= UNSHARED_IN_ALL
+
+
+def _columns_and_values(frame: Frame) -> frozenset[str]:
+    nodes = walk(frame.expressions, subqueries=True)
+    return frozenset([node.text for node in nodes if node.op == "column" or node.op in LITERALS])
+
+
+def is_loosely_linked(attempt: Attempt, turn: Attempt) -> bool:
+    """One of the two may have got its table wrong, or they read two periods of one table."""
+    if attempt.tables.keys() != (stems := _periods_aside(attempt)) and stems == _periods_aside(turn):
+        return text_likeness(attempt, turn) >= 0.8
+    if not attempt.tables or not turn.tables:
+        return not (attempt.tables or turn.tables) and shares_half_its_names(attempt, turn)
+    if attempt.has_result and turn.has_result:
+        return False
+    if turn.is_broken and _renames_table(turn, attempt, least_shared=_least_for_repair(turn)):
+        return True
+    if _blames_table(attempt) and _renames_table(attempt, turn, least_shared=2):
+        return True
+    return _adds_nothing(attempt, turn) or _adds_nothing(turn, attempt)
+
+
+def _periods_aside(attempt: Attempt) -> set[str]:
+    """`events_20260601` and `events_20260602` are one table, kept in pieces."""
+    return {_PERIOD_SUFFIX.sub("", table) for table in attempt.tables}
+
+
+def _adds_nothing(one: Attempt, other: Attempt) -> bool:
+    """`SELECT orders FROM total` failed, and has no name that the other lacks."""
+    if not one.is_broken or not one.subject.isdisjoint(other.tables):
+        return False
+    ours = one.sketch.own_names
+    return bool(ours) and shared_names(ours, other.sketch.own_names) == len(ours)
+
+
+def _blames_table(attempt: Attempt) -> bool:
+    """A failure without a message may be for any cause."""
+    error = attempt.statement.error
+    return attempt.failed and (not error or bool(_ABOUT_TABLE.search(error)))
+
+
+def _least_for_repair(failed: Attempt) -> int:
+    """How many names a repair must share. The plainer it is that the table was the fault, the fewer."""
+    if not _blames_table(failed):
+        return 3
+    error = failed.statement.error or ""
+    return 0 if _MISSING.search(error) and "authoriz" not in error else 1
+
+
+def _renames_table(failed: Attempt, attempt: Attempt, *, least_shared: int) -> bool:
+    """The same request, put to another table."""
+    ours, theirs = (each.sketch.own_names - each.sketch.table_words for each in (failed, attempt))
+    shared, more = shared_names(ours, theirs), max(len(ours), len(theirs))
+    if any(fuzz.partial_ratio(old, new) >= 85 for old in failed.subject for new in attempt.subject if old != new):
+        return shared >= 0.5 * more
+    return shared >= max(0.75 * more, least_shared)

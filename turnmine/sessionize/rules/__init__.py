@@ -1,0 +1,1 @@
+"""The rules that give a turn its type. `precedence` lists them in order."""
