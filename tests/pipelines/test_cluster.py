@@ -40,13 +40,27 @@ def kill_the_first_to_publish(grave):
     days.tally = lambda *published: die_once(grave, tally(*published))
 
 
-def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(start_run, workspace, expected, tmp_path, monkeypatch):
-    monkeypatch.setattr(executor, "WORTH_A_POOL_SECONDS", 0)
+@pytest.fixture
+def cluster():
     # Dask's defaults listen on every interface, and look up a route to the outside to learn their own address.
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, worker_dashboard_address="127.0.0.1:0", **loopback) as cluster:
-        with cluster.get_client() as client:
-            client.run(kill_the_first_to_publish, tmp_path / "grave")
-        workspace.settings_file.write_text(f'scheduler = "{cluster.scheduler_address}"')
-        assert mine_rows(start_run(), ROWS) == expected
-    assert (tmp_path / "grave").exists()
+    with LocalCluster(n_workers=2, threads_per_worker=1, worker_dashboard_address="127.0.0.1:0", **loopback) as started:
+        yield started
+
+
+def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(cluster, start_run, workspace, expected, monkeypatch):
+    monkeypatch.setattr(executor, "WORTH_A_POOL_SECONDS", 0)
+    grave = workspace.root.with_name("grave")
+    with cluster.get_client() as client:
+        client.run(kill_the_first_to_publish, grave)
+    workspace.settings_file.write_text(f'scheduler = "{cluster.scheduler_address}"')
+    assert mine_rows(start_run(), ROWS) == expected
+    assert grave.exists()
+
+
+def test_a_workers_log_does_not_quote_a_failure(cluster):
+    shards = {n: partial(int, "Odile Verhulst") for n in range(2)}
+    with pytest.raises(RuntimeError, match="Verhulst"):
+        executor.run_shards(Settings(scheduler=cluster.scheduler_address), shards, label="test", seconds=60)
+    with cluster.get_client() as client:
+        assert "Verhulst" not in str(client.get_worker_logs())

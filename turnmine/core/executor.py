@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import pkgutil
 import threading
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed, wait
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ Key = TypeVar("Key")
 Result = TypeVar("Result")
 
 WORTH_A_POOL_SECONDS = 3  # starting a worker costs about a second of imports
+MOST_WORKERS = 8  # by default: each takes some 400 MB, and a container sees all of its host's cores
 ATTEMPTS = 3
 
 
@@ -28,7 +30,7 @@ def run_shards(
     settings: Settings, shards: Mapping[Key, Callable[[], Result]], *, label: str, seconds: float
 ) -> dict[Key, Result]:
     """Call each shard, which must be picklable and safe to repeat. `seconds` is a rough guess of their CPU time."""
-    workers = settings.workers or os.cpu_count() or 1
+    workers = settings.workers or min(os.cpu_count() or 1, MOST_WORKERS)
     alone = seconds < WORTH_A_POOL_SECONDS or len(shards) == 1 or (workers == 1 and not settings.scheduler)
     finished = ((key, shard()) for key, shard in shards.items()) if alone else _spread(settings, workers, shards)
     results = dict(tqdm(finished, desc=label, total=len(shards), unit="shard", delay=2, leave=False, disable=None))
@@ -55,10 +57,12 @@ def _spread(
 
 
 def _as_finished(executor: Executor, shards: Mapping[Key, Callable[[], Result]]) -> Iterator[tuple[Key, Result]]:
-    futures = {executor.submit(shard): key for key, shard in shards.items()}
+    futures = {executor.submit(_quietly, shard): key for key, shard in shards.items()}
     try:
         for future in as_completed(futures):
-            yield futures[future], future.result()
+            if isinstance(result := future.result(), BaseException):
+                raise result
+            yield futures[future], result
     except Exception:
         # No shard may still be writing when the run gives up its lock.
         wait([future for future in futures if not future.cancel()])
@@ -66,6 +70,15 @@ def _as_finished(executor: Executor, shards: Mapping[Key, Callable[[], Result]])
     finally:
         for future in futures:
             future.cancel()
+
+
+def _quietly(shard: Callable[[], Result]) -> Result | BaseException:
+    """A Dask worker would print the exception, which may quote SQL. So it travels back as a value."""
+    try:
+        return shard()
+    except Exception as error:
+        # Of a library's own errors, not all survive pickling.
+        return error if isinstance(error, UserError | OSError) else RuntimeError(traceback.format_exc())
 
 
 @cache

@@ -18,7 +18,8 @@ def supplier_key(workspace: Workspace, supplier: str) -> bytes:
 
 
 def _workspace_key(workspace: Workspace) -> bytes:
-    file, witness = workspace.private / "key", workspace.private / "key.fingerprint"
+    # The witness lies outside private/, so that losing that whole folder is noticed too.
+    file, witness = workspace.private / "key", workspace.root / "key.fingerprint"
     with FileLock(workspace.private / ".key.lock"):
         key = os.environ.get("TURNMINE_KEY", "").strip()
         if not key and not file.exists():

@@ -50,7 +50,7 @@ class Supplier(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tr
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     suppliers: dict[str, Supplier] = {}
-    workers: Annotated[int, Meta(ge=1)] | None = None  # one for each core if not given
+    workers: Annotated[int, Meta(ge=1)] | None = None  # by default one for each core, up to eight
     scheduler: str | None = None  # the address of a Dask scheduler
     release: ReleaseTerms = ReleaseTerms()
 
