@@ -11,6 +11,7 @@ from turnmine.deid.words import (
     Word,
     is_common,
     is_given_name,
+    is_jargon,
     is_ordinary,
     is_rare,
     listed_words,
@@ -23,6 +24,10 @@ LONGEST_NAME = 3  # words
 
 _DETERMINER = re.compile(r"\b(?:the|an?|my|your|our|their|this|that|each|every|which|what) $", re.IGNORECASE)
 _VERB_OF_PEOPLE = re.compile(r" (?:says|said|ask(?:s|ed)|want(?:s|ed)|thinks|told|wrote|mentioned|requested)\b", re.I)
+_FINITE_VERB = re.compile(
+    r" (?:(?:is|was|has|had|does|did|would|could|should)(?:n['’]?t)?"
+    r"|will|can|won['’]?t|just|said|says|needs|wants|owes)\b"
+)
 _BEFORE_PERSON = re.compile(
     r"\b(?:(?:owned|managed|handled|approved|signed|submitted) by|(?:assigned|reports?|reporting|belongs?) to|"
     r"mrs?\.?|dr\.?|named|name is|ask|tell|ping|cc|thanks|thx) $",
@@ -49,6 +54,9 @@ def suspect_tokens(text: str, tokens: Sequence[Word]) -> set[Word]:
     """Words in no lexicon, names by their place in the sentence, and uncommon words that were given a capital."""
     suspects = {token for token in tokens if is_suspect(token) or _acts_as_person(text, token)}
     suspects.update(_acting_as_companies(text, tokens))
+    suspects.update(
+        token for token in tokens if token.folded in listed_words("platforms") and not is_jargon(token.text)
+    )
     capitals = sum(token.text[0].isupper() and is_ordinary(token.text) for token in tokens)
     if capitals <= len(tokens) / 2:  # or else it is a heading, where capitals mean nothing
         suspects.update(token for token in tokens if _has_capital(text, token))
@@ -60,8 +68,13 @@ def _has_capital(text: str, token: Word) -> bool:
     if not word[0].isupper() or is_acronym(token) or names_nobody(word) or "'" in token.folded:
         return False
     if starts_sentence(text, token):
-        return is_rare(word)
+        return is_rare(word) or (is_subject(text, token) and (may_be_name(word) or may_follow_name(word)))
     return may_be_name(word) or (word.istitle() and not is_common(word))
+
+
+def is_subject(text: str, token: Word) -> bool:
+    """'Beacon has left' opens with a name, and 'Display all' with a verb. The capital alone does not tell."""
+    return token.folded not in listed_words("grammar") and bool(_FINITE_VERB.match(text, token.end))
 
 
 def _acts_as_person(text: str, token: Word) -> bool:

@@ -41,7 +41,7 @@ class Outcomes:
         self.pseudonyms = Pseudonyms(decisions.key)
         rulings = dict.fromkeys(ruling for survey in surveys for ruling in survey.rulings())
         self._identities = {_bare(ruling.piece.text) for ruling in rulings if _spreads(ruling)}
-        self._columns_of_names = {ruling.column for ruling in rulings if _shows_names(ruling)}
+        self._columns_of_names = {(ruling.column, ruling.piece.role) for ruling in rulings if _shows_names(ruling)}
         self.values = {ruling: self._settle(ruling) for ruling in rulings}  # the pseudonym, if any, and the reason
         self._follow_known_uses()
         replaced = {r.piece.text: pseudonym for r, (pseudonym, _) in self.values.items() if pseudonym is not None}
@@ -82,7 +82,7 @@ class Outcomes:
             verdict.reason in WORDED and piece.text in self._decisions.rostered
         ):
             reason = "identifies somebody elsewhere"
-        elif ruling.column in self._columns_of_names and _could_be_another_name(ruling):
+        elif (ruling.column, piece.role) in self._columns_of_names and _could_be_another_name(ruling):
             reason = "its column holds names"
         elif verdict.proof and verdict.proof not in self._decisions.proofs.get(piece.text, ()):
             reason = "not shown to be a category"
@@ -142,7 +142,8 @@ def _spreads(ruling: Ruling) -> bool:
 
 def _shows_names(ruling: Ruling) -> bool:
     """A column whose name says nothing is known by its values: after 'Ada Quill', its 'Sky' is a name too."""
-    return ruling.verdict.reason == "holds a name" and ruling.kind in ("unknown", "opaque") and bool(ruling.column)
+    is_unexplained = ruling.kind in ("unknown", "opaque") or (ruling.kind, ruling.piece.role) == ("label", "row")
+    return is_unexplained and ruling.verdict.reason == "holds a name"
 
 
 def _could_be_another_name(ruling: Ruling) -> bool:

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from turnmine.deid.clues import possible_parties
+from turnmine.deid.clues import is_subject, possible_parties
 from turnmine.deid.entities import LOCATION, ORGANIZATION, PERSON, Finding, Tag, TextKind
 from turnmine.deid.pseudonyms import is_pseudonym
 from turnmine.deid.tokens import (
@@ -30,7 +30,6 @@ from turnmine.deid.words import (
     is_public,
     is_rare,
     is_unknown,
-    listed_words,
     may_be_name,
     may_follow_name,
     split_words,
@@ -61,7 +60,12 @@ def _has_telling_capital(text: str, token: Word) -> bool:
     word = token.text
     if not word[0].isupper() or word == "I" or (names_nobody(word) and not is_given_name(word)):
         return False
-    return may_be_name(word) or not is_common(word) or not starts_sentence(text, token)
+    return may_be_name(word) or not is_common(word) or not _only_opens(text, token)
+
+
+def _only_opens(text: str, token: Word) -> bool:
+    """Its capital is that of a sentence, like the one of "Show" in a question."""
+    return starts_sentence(text, token) and not is_subject(text, token)
 
 
 def _recased(text: str, tokens: Sequence[Word]) -> str:
@@ -79,7 +83,7 @@ def _recased(text: str, tokens: Sequence[Word]) -> str:
 
 
 def _could_be_name(text: str, token: Word, previous: str, previous_is_name: bool) -> bool:
-    if is_suspect(token) or token.folded in listed_words("platforms"):
+    if is_suspect(token):
         return True
     if len(glued_words(token.text)) > 1 and not is_ordinary(token.text):  # 'datamarket' is no more a term than a firm
         return True
@@ -147,7 +151,7 @@ def _trimmed(name: list[Word]) -> list[Word]:
 
 def _is_credible(text: str, name: Sequence[Word], kind: str) -> bool:
     telling = [token for token in name if not names_nobody(token.text)]
-    if any(is_suspect(token) for token in telling):
+    if any(is_suspect(token) or is_subject(text, token) for token in telling):
         return True
     if kind == PERSON:
         is_lone_word = len(name) == 1 and _is_plain(name[0])  # the "Show" that opens a question

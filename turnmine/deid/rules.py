@@ -138,6 +138,8 @@ def judge_time(text: str, role: Role, kind: Kind, singled_out: bool) -> Verdict 
         return keep_if(is_cohort, "threshold", "date of birth")
     if singled_out and role in ("equal", "pattern", "cell") and not (day.day == 1 and is_boundary(day, time)):
         return ABOUT_ONE_PERSON
+    if role == "argument" and 1900 < day.year < FIRST_BUSINESS_YEAR and not is_boundary(day, time):
+        return replace("may be a date of birth")  # DATEDIFF('year', '1979-02-17', CURRENT_DATE)
     is_open = role in ("equal", "row", "cell") and kind in ("opaque", "untraced", "text")
     is_business = kind == "time" or is_boundary(day, time) or (day.year >= FIRST_BUSINESS_YEAR and not is_open)
     return keep_if(is_business, "business date", "may be a date of birth")

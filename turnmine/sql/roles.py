@@ -166,6 +166,12 @@ def _lookup(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | Non
     return ("row", ()) if node.arg_key == "this" else ("key", lineage.origins(parent.this))
 
 
+def _table(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | None:
+    """After FROM a string names a table or a file, unless a function makes rows of it: SPLIT_TO_TABLE('7,12', ',')."""
+    makes_rows = isinstance(node, exp.Func) and not node.key.startswith("read")
+    return ("row", (Origin(via="constant"),)) if makes_rows else ("name", ())
+
+
 def _arithmetic(node: exp.Expr, parent: exp.Expr, lineage: Lineage) -> Context | None:
     columns = lineage.inputs(parent)
     return ("argument", columns) if columns else None
@@ -209,7 +215,7 @@ _RULES: tuple[tuple[tuple[type, ...], Rule], ...] = (
     ((exp.Alias, exp.PivotAlias, *_WRAPPERS), lambda *_: None),
     ((exp.PropertyEQ, exp.JSONKeyValue, exp.Kwarg), _property),
     ((*LOOKUPS, *_KEY_TESTS, exp.Bracket), _lookup),
-    ((exp.DynamicIdentifier, exp.TableFromRows, exp.Table), lambda *_: ("name", ())),
+    ((exp.DynamicIdentifier, exp.TableFromRows, exp.Table), _table),
     ((exp.Connector, exp.Where, exp.Join), lambda *_: ("argument", ())),
     ((exp.Func, exp.AtTimeZone, exp.FromTimeZone), _function),
     ((exp.Binary,), _arithmetic),
