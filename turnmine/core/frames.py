@@ -110,6 +110,10 @@ def columns_in(*nodes: Node) -> list[Node]:
     return [node for node in walk(nodes) if node.op == "column"]
 
 
+def column_names(*nodes: Node) -> frozenset[str]:
+    return frozenset([column.text for column in columns_in(*nodes)])
+
+
 def columns_read(*frames: Frame) -> set[tuple[str, str]]:
     """Each (table, column) that the results depend on. The table is "" where a query leaves it open."""
     expressions = {node for frame in frames for node in frame.expressions}

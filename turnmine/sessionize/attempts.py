@@ -58,7 +58,7 @@ class Attempt:
     def take_tables(self, meant: Tables) -> None:
         """Go by the tables that it meant, in place of those that it names."""
         self.misnames_table = bool(self.tables)
-        self.subject = self.subject & meant.keys() or set(meant)
+        self.subject = (self.subject & meant.keys()) or set(meant)
         self.tables = meant
 
     def _qualified(self, table: str) -> str:
@@ -111,9 +111,12 @@ class Attempt:
 def read_attempts(statements: Sequence[Statement]) -> list[Attempt]:
     definitions = Definitions()
     attempts: list[Attempt] = []
+    # Only a preview needs its columns traced, and a turn may take the preview of a later rerun.
+    has_previews = any(statement.preview for statement in statements)
     for statement in statements:
         definitions.note(statement.query_id)
-        written = analyse(statement.sql, statement.dialect) if statement.sql else _NO_SQL
+        sql = statement.sql
+        written = analyse(sql, statement.dialect, with_outputs=has_previews) if sql else _NO_SQL
         try:
             attempt = _read(len(attempts), statement, written, definitions)
         except (TooComplexError, RecursionError):

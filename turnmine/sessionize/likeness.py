@@ -31,10 +31,12 @@ def text_likeness(one: Attempt, other: Attempt) -> float:
 
 def is_same_text(one: Attempt, other: Attempt) -> bool:
     """But for layout, comments and the case of keywords. How a name is quoted or capitalised can be the mistake."""
-    ours, theirs = (
-        (each.sketch.words, each.written.spans.names.keys(), sum(map(each.sql.count, '"`['))) for each in (one, other)
-    )
-    return ours == theirs
+    return _as_typed(one) == _as_typed(other)
+
+
+def _as_typed(attempt: Attempt) -> tuple[object, ...]:
+    quotes = sum(map(attempt.sql.count, '"`['))
+    return attempt.sketch.words, attempt.written.spans.names.keys(), quotes
 
 
 def shares_half_its_names(one: Attempt, other: Attempt) -> bool:
@@ -48,5 +50,6 @@ def is_close_variant(one: Attempt, other: Attempt) -> bool:
     if one.frame and other.frame and frame_likeness(one.traits, other.traits) >= 0.6:
         return True
     ours, theirs = one.sketch.names, other.sketch.names
-    shared, (fewer, more) = shared_names(ours, theirs), sorted((len(ours), len(theirs)))
+    shared = shared_names(ours, theirs)
+    fewer, more = sorted((len(ours), len(theirs)))
     return more - shared <= 1 or (shared >= 0.6 * fewer and shared >= 0.35 * more)

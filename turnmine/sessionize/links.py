@@ -4,10 +4,9 @@ import re
 
 from rapidfuzz import fuzz
 
-from turnmine.core.frames import LITERALS, Frame, same_table, walk
+from turnmine.core.frames import LITERALS, Frame, column_names, same_table, walk
 from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.likeness import names_beside_tables, shares_half_its_names, text_likeness
-from turnmine.sessionize.measures import column_names
 from turnmine.sessionize.spelling import shared_names
 from turnmine.sessionize.traits import frame_likeness
 from turnmine.sql.subject import is_calendar

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from turnmine.core.frames import AGGREGATES, LITERALS, Frame, Node, columns_in, walk
+from turnmine.core.frames import AGGREGATES, LITERALS, Frame, Node, column_names, walk
 from turnmine.sql.render import render
 
 _DRESSING = frozenset(
@@ -22,10 +22,6 @@ def bare(node: Node) -> Node:
         else:
             break
     return node
-
-
-def column_names(*nodes: Node) -> frozenset[str]:
-    return frozenset([column.text for column in columns_in(*nodes)])
 
 
 def _is_constant(node: Node) -> bool:

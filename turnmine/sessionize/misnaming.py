@@ -29,8 +29,9 @@ def mend_tables(attempts: Sequence[Attempt]) -> None:
             or _named_elsewhere(attempt, neighbours, uses)
             or _left_out(attempt, neighbours)
         )
-        for repeat in runs[index] if meant else ():
-            repeat.take_tables(meant)
+        if meant:
+            for repeat in runs[index]:
+                repeat.take_tables(meant)
 
 
 def _needs_table(attempt: Attempt) -> bool:
@@ -74,7 +75,7 @@ def _named_elsewhere(attempt: Attempt, neighbours: list[Attempt], uses: Counter[
         return {}
     if attempt.is_broken and not any(uses[table] for table in attempt.tables):
         words = {word.removeprefix("from") for word in attempt.sketch.own_names}  # the space may be missing
-    else:
+    else:  # what seems to be a schema and a table may be a neighbour's table and one of its columns
         written = attempt.frame.tables if attempt.frame else ()
         words = {table.partition(".")[0] for table in written if table.count(".") == 1}
         neighbours = [each for each in neighbours if each.subject <= words and attempt.subject <= each.sketch.names]

@@ -28,13 +28,17 @@ def _cut(threads: list[list[Entry]], max_turns: int) -> list[list[list[Entry]]]:
 
 
 def _number(threads: list[list[Entry]]) -> dict[Attempt, LabelledTurn]:
-    placed = [(entry, number, entry is thread[-1]) for number, thread in enumerate(threads, 1) for entry in thread]
-    placed.sort(key=lambda item: item[0].attempt.position)
-    numbers = {entry.attempt: number for number, (entry, _, _) in enumerate(placed, 1)}
-    return {entry.attempt: _turn(entry.attempt, _label(entry, numbers, thread, ends)) for entry, thread, ends in placed}
+    thread_of = {entry: number for number, thread in enumerate(threads, 1) for entry in thread}
+    last_entries = {thread[-1] for thread in threads}
+    entries = sorted(thread_of, key=lambda entry: entry.attempt.position)
+    numbers = {entry.attempt: number for number, entry in enumerate(entries, 1)}
+    return {
+        entry.attempt: _turn(entry.attempt, _label(entry, numbers, thread_of[entry], ends_thread=entry in last_entries))
+        for entry in entries
+    }
 
 
-def _label(entry: Entry, numbers: dict[Attempt, int], thread: int, ends_thread: bool) -> Label:
+def _label(entry: Entry, numbers: dict[Attempt, int], thread: int, *, ends_thread: bool) -> Label:
     attempt, verdict = entry.attempt, entry.verdict
     turn = numbers[attempt]
     marks = ["unparsed"] if attempt.kind == "unparsed" else []

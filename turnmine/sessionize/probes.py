@@ -3,12 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from turnmine.core.frames import Frame
+from turnmine.core.frames import Frame, column_names
 from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.history import History
 from turnmine.sessionize.likeness import is_close_variant
 from turnmine.sessionize.links import is_linked
-from turnmine.sessionize.measures import column_names
 from turnmine.sessionize.parents import find_parent, find_twin
 from turnmine.sessionize.traits import frame_likeness
 from turnmine.sql.render import render, texts

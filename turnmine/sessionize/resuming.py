@@ -22,12 +22,12 @@ def find_resumed(labelled: Labelled, before: Sequence[Statement], max_turns: int
         return None
     # The texts choose one candidate, so that most sessions are not parsed and labelled a second time.
     table, text = short_name(first.frame.subject[0]), _opening(first.statement)
-    latest_first = range(len(before))[::-1][:LAST_STATEMENTS]
+    latest_first = reversed(range(len(before))[-LAST_STATEMENTS:])
     positions = [position for position in latest_first if table in (before[position].sql or "").lower()]
     if not positions:
         return None
     closest = max(positions, key=lambda position: fuzz.ratio(text, _opening(before[position])))
-    earlier = analyse(before[closest].sql or "", before[closest].dialect).frame
+    earlier = analyse(before[closest].sql or "", before[closest].dialect, with_outputs=False).frame
     if earlier is None or table not in map(short_name, earlier.tables):
         return None
     # The same query each morning is a habit, not an edit.

@@ -1,7 +1,6 @@
 """A frame as a set of traits, such that two frames are as close as their sets."""
 
-from turnmine.core.frames import Frame, Node, short_name, walk
-from turnmine.sessionize.measures import column_names
+from turnmine.core.frames import Frame, Node, column_names, short_name, walk
 from turnmine.sql.render import render, texts
 
 Trait = tuple[str, object]  # its kind, and what tells it from others of the kind

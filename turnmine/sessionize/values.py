@@ -2,7 +2,7 @@
 
 import re
 
-from turnmine.core.frames import Node
+from turnmine.core.frames import LITERALS, Node
 from turnmine.sql.subject import key_of
 
 _PERIOD = re.compile(
@@ -28,17 +28,15 @@ def is_opaque(column: str, value: str) -> bool:
     """Nobody could name it without having seen it: `A-90417`, or 5503377 as an `order_id`."""
     digits = sum(character.isdigit() for character in value)
     entity = key_of(column)
-    if entity is not None and not entity.endswith(_CLASSIFIERS) and column.endswith("id"):
+    is_identifier = entity is not None and not entity.endswith(_CLASSIFIERS)
+    if is_identifier and column.endswith("id"):
         return digits > 0 or len(value) >= 8
     if is_period(value):
         return False
     if value.isdigit():
-        return entity is not None and not entity.endswith(_CLASSIFIERS) and digits >= 3
-    return (
-        "@" in value
-        or (digits >= 3 and " " not in value and not _is_amount(value))
-        or (digits >= 2 and entity is not None)
-    )
+        return is_identifier and digits >= 3
+    is_code = digits >= 3 and " " not in value and not _is_amount(value)
+    return "@" in value or is_code or (digits >= 2 and entity is not None)
 
 
 def _is_amount(value: str) -> bool:
@@ -58,6 +56,6 @@ def tested_values(condition: Node) -> tuple[Node, list[str]] | None:
     if condition.op not in ("eq", "in"):
         return None
     subject, *values = condition.args
-    if all(value.op in ("string", "number") for value in values):
+    if all(value.op in LITERALS for value in values):
         return subject, [value.text for value in values]
     return None

@@ -26,11 +26,13 @@ def read_clauses(tree: exp.Expr, scope: Scope) -> None:
     scope.sees_measures = True
     _read_filters(args.get("having"), scope)
     _read_filters(args.get("qualify"), scope)
-    if group or scope.aggregates:
+    if group or scope.aggregates_met:
         _set_grain(keys, scope)
     if distinct := args.get("distinct"):
         if on := distinct.args.get("on"):
-            scope.steps[Node("distinct", "on", tuple([_named(key, scope) for key in on.expressions]))] = None
+            scope.steps[
+                Node("distinct", "on", tuple([_output_or_expression(key, scope) for key in on.expressions]))
+            ] = None
         else:
             scope.distinct = True
     read_ending(tree, scope)
@@ -40,7 +42,7 @@ def read_ending(tree: exp.Expr, scope: Scope) -> None:
     args = tree.args
     scope.sees_aliases = True
     if order := args.get("order"):
-        keys = [ordered(item, _named(item.this, scope), scope) for item in order.expressions]
+        keys = [ordered(item, _output_or_expression(item.this, scope), scope) for item in order.expressions]
         scope.sort = tuple([key for key in keys if not _is_scaffolding(key, scope)])
     if limit := args.get("limit"):
         _read_limit(limit, scope)
@@ -53,7 +55,8 @@ def _read_limit(limit: exp.Expr, scope: Scope) -> None:
     amount = limit.args.get("expression") or limit.args.get("count")
     count = convert(amount, scope) if amount else Node("number", "1")
     options = convert(limit.args["limit_options"], scope).args if limit.args.get("limit_options") else ()
-    if options or not (count.op == "number" and count.text.isascii() and count.text.isdigit() and len(count.text) < 19):
+    is_integer = count.op == "number" and count.text.isascii() and count.text.isdigit() and len(count.text) < 19
+    if options or not is_integer:
         scope.steps[Node("first", "", (count, *options))] = None
     elif int(count.text) != POWER_BI_CAP:
         scope.limit = int(count.text)
@@ -68,11 +71,11 @@ def _read_output(item: exp.Expr, scope: Scope) -> None:
     if is_bookkeeping(name):
         scope.reading.has_bookkeeping = True
         return
-    measures, aggregates = scope.measures, scope.aggregates
+    measures, aggregates = scope.measures_met, scope.aggregates_met
     node = convert(item, scope)
-    if scope.aggregates > aggregates:
+    if scope.aggregates_met > aggregates:
         scope.aggregating.add(len(scope.outputs))
-    scope.add_output(Output(name, node, "measure" if scope.measures > measures else "column"))
+    scope.add_output(Output(name, node, "measure" if scope.measures_met > measures else "column"))
 
 
 def _expand_star(item: exp.Expr, scope: Scope) -> None:
@@ -120,23 +123,22 @@ def _is_join(term: Node, scope: Scope) -> bool:
     return left == right or (not left.table and len(scope.sources) > 1)
 
 
-def _named(tree: exp.Expr, scope: Scope) -> Node:
+def _output_or_expression(tree: exp.Expr, scope: Scope) -> Node:
     """An item of GROUP BY or ORDER BY, where a number or a bare name first means a column of the result."""
     kind = type(tree)
     if kind is exp.Literal and tree.is_int and not scope.stars and 0 < int(tree.name) <= len(scope.outputs):
         return scope.outputs[int(tree.name) - 1].node
     if kind is exp.Column and not tree.args.get("table"):
         output = scope.named.get(tree.name.lower())
-        if output and (scope.sees_measures or output.role != "measure" or not scope.aggregates):
+        if output and (scope.sees_measures or output.role != "measure" or not scope.aggregates_met):
             return output.node
     return convert(tree, scope)
 
 
 def _read_keys(group: exp.Expr, scope: Scope) -> tuple[Node, ...]:
     if group.args.get("all") and not group.expressions:
-        return tuple(
-            [node for node in _unaggregated(scope).values() if node.op not in (*_CONSTANTS, "number", "window")]
-        )
+        shown = _unaggregated(scope).values()
+        return tuple([node for node in shown if node.op not in (*_CONSTANTS, "number", "window")])
     keys = []
     subtotals = [item for clause in ("rollup", "cube", "grouping_sets") for item in group.args.get(clause) or ()]
     waiting = [*group.expressions, *subtotals]
@@ -146,7 +148,7 @@ def _read_keys(group: exp.Expr, scope: Scope) -> tuple[Node, ...]:
         if isinstance(item, exp.Rollup | exp.Cube | exp.GroupingSets | exp.Tuple):
             waiting += item.expressions
         else:
-            keys.append(_named(item, scope))
+            keys.append(_output_or_expression(item, scope))
     return tuple(dict.fromkeys([key for key in keys if key.op not in _CONSTANTS]))
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 from sqlglot import exp
 from sqlglot.diff import Insert, Remove, Update, diff
 
-from turnmine.core.frames import LITERALS, Clause, FrameDiff, Node, columns_in, walk
+from turnmine.core.frames import LITERALS, Clause, FrameDiff, Node, column_names, walk
 from turnmine.sql.render import render
 from turnmine.sql.scopes import is_long
 
@@ -43,7 +43,7 @@ def pair_edits(frame_diff: FrameDiff, clause: Clause) -> list[Edit]:
 
 
 def _column_names(node: Node) -> frozenset[str]:
-    return frozenset([column.text for column in columns_in(node)] or [node.op])
+    return column_names(node) or frozenset([node.op])
 
 
 def _values(node: Node) -> frozenset[str]:

@@ -78,7 +78,7 @@ def _comparison(tree: exp.Binary, scope: Scope) -> Node:
     return Node(tree.key, "", (left, right))
 
 
-def _test(tree: exp.Binary, scope: Scope) -> Node:
+def _is_or_like(tree: exp.Binary, scope: Scope) -> Node:
     node = Node(tree.key, "", (convert(tree.this, scope), _operand(tree.expression, scope)))
     return _negate(node) if tree.args.get("negate") else node
 
@@ -132,8 +132,8 @@ def _aggregate(tree: exp.Expr, scope: Scope) -> Node:
     op = tree.key
     if op in ("min", "max") and len(args) > 1:  # SQLite's LEAST and GREATEST
         return Node("function", op, args)
-    scope.aggregates += 1
-    scope.measures += 1
+    scope.aggregates_met += 1
+    scope.measures_met += 1
     if op == "countif":
         return Node("filter", "", (ROW_COUNT, *args))
     if (op == "count" and (not args or args[0].op in ("star", "number"))) or (op == "sum" and args == (ONE,)):
@@ -147,8 +147,8 @@ def _window(tree: exp.Window, scope: Scope) -> Node:
     while isinstance(function, _MODIFIERS):
         function = function.this
     if _converter(type(function)) is _aggregate:  # over a window, it groups nothing
-        scope.aggregates -= 1
-        scope.measures -= 1
+        scope.aggregates_met -= 1
+        scope.measures_met -= 1
     args = tree.args
     if named := scope.windows.get(tree.alias.lower()):
         args = named.args | {key: value for key, value in args.items() if value}
@@ -221,9 +221,8 @@ def _truncation(tree: exp.Expr, scope: Scope) -> Node:
 
 
 def _interval(tree: exp.Interval, scope: Scope) -> Node:
-    return Node(
-        "interval", tree.text("unit").lower().removesuffix("s"), (convert(tree.this, scope),) if tree.this else ()
-    )
+    amount = (convert(tree.this, scope),) if tree.this else ()
+    return Node("interval", tree.text("unit").lower().removesuffix("s"), amount)
 
 
 def _function(tree: exp.Anonymous, scope: Scope) -> Node:
@@ -277,7 +276,7 @@ _CONVERTERS: tuple[tuple[type | tuple[type, ...], Converter], ...] = (
     ((exp.Paren, exp.Alias, exp.Where, exp.TsOrDsToTimestamp), lambda tree, scope: convert(tree.this, scope)),
     (exp.Query, lambda tree, scope: scope.reading.read_subquery(tree, scope)),
     ((exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE), _comparison),
-    ((exp.Is, exp.Like, exp.ILike), _test),
+    ((exp.Is, exp.Like, exp.ILike), _is_or_like),
     (exp.Not, lambda tree, scope: _negate(convert(tree.this, scope))),
     (exp.In, _in),
     ((exp.And, exp.Or), _connector),

@@ -34,10 +34,6 @@ def _freeze(scope: Scope, spellings: tuple[str, ...] = ()) -> Frame:
     )
 
 
-def _inside(scope: Scope) -> Scope:
-    return Scope(scope.reading, scope.ctes, scope)
-
-
 def _read_query(tree: exp.Expr, scope: Scope, own_name: str = "") -> Scope:
     """Fill an empty scope. `own_name` is what a recursive CTE calls itself."""
     if ctes := tree.args.get("with_"):
@@ -46,7 +42,7 @@ def _read_query(tree: exp.Expr, scope: Scope, own_name: str = "") -> Scope:
         scope.ctes = dict(scope.ctes)
         for cte in ctes.expressions:
             name = cte.alias.lower()
-            scope.ctes[name] = _renamed(_read_query(cte.this, _inside(scope), name), cte)
+            scope.ctes[name] = _with_column_aliases(_read_query(cte.this, scope.inner(), name), cte)
     if type(tree) is exp.Select:
         _read_select(tree, scope)
     elif isinstance(tree, exp.SetOperation):
@@ -60,7 +56,7 @@ def _read_query(tree: exp.Expr, scope: Scope, own_name: str = "") -> Scope:
     return scope
 
 
-def _renamed(scope: Scope, tree: exp.Expr) -> Scope:
+def _with_column_aliases(scope: Scope, tree: exp.Expr) -> Scope:
     """Apply the column names of `AS t (a, b)`."""
     names = tree.alias_column_names
     if names and not scope.stars:
@@ -74,11 +70,11 @@ def _read_set_operation(tree: exp.Expr, scope: Scope, own_name: str) -> None:
     while isinstance(first, exp.SetOperation):
         operations.append(first)
         first = first.this
-    branches = [_read_query(first, _inside(scope))]
+    branches = [_read_query(first, scope.inner())]
     if own_name:
         scope.ctes = scope.ctes | {own_name: branches[0]}
     for operation in reversed(operations):
-        branches.append(_read_query(operation.expression, _inside(scope)))
+        branches.append(_read_query(operation.expression, scope.inner()))
         taken_away = [Node("table", table) for table in branches[-1].tables] if operation.key == "except" else []
         scope.steps[Node(operation.key, "" if operation.args.get("distinct") else "all", tuple(taken_away))] = None
     is_recursive = any(source.query is branches[0] for branch in branches for source in branch.sources)
@@ -91,7 +87,7 @@ def _read_set_operation(tree: exp.Expr, scope: Scope, own_name: str) -> None:
 def _read_subquery(tree: exp.Expr, outer: Scope) -> Node:
     while type(tree) is exp.Subquery and not (tree.args.get("limit") or tree.args.get("with_")):
         tree = tree.this
-    scope = _read_query(tree, _inside(outer))
+    scope = _read_query(tree, outer.inner())
     frame = _freeze(scope)
     outer.reading.nestings.append(Nesting("subquery", (frame,)))
     outer.subquery_tables |= dict.fromkeys(frame.tables)
@@ -109,13 +105,23 @@ def _read_select(select: exp.Select, scope: Scope) -> None:
     _read_joins(select, scope)
     for lateral in select.args.get("laterals") or ():
         _add_source(lateral, scope)
-    joined = [(source, source.query, len(source.used)) for source in scope.sources if source.query]
+    join_columns = [len(source.used) for source in scope.sources]
     read_clauses(select, scope)
-    if joined and len(scope.sources) > 1:
-        frames = [(_freeze(query), len(source.used) == keys) for source, query, keys in joined if query.tables]
-        silent = tuple([frame for frame, is_silent in frames if is_silent])
-        scope.reading.nestings.append(Nesting("join", tuple([frame for frame, _ in frames]), silent))
+    if len(scope.sources) > 1:
+        _note_joined_queries(scope, join_columns)
     pool_sources(scope)
+
+
+def _note_joined_queries(scope: Scope, join_columns: list[int]) -> None:
+    """`join_columns` counts what was used of each source before the clauses after FROM were read."""
+    frames, silent = [], []
+    for source, count in zip(scope.sources, join_columns, strict=True):
+        if source.query and source.query.tables:
+            frames.append(_freeze(source.query))
+            if len(source.used) == count:
+                silent.append(frames[-1])
+    if frames:
+        scope.reading.nestings.append(Nesting("join", tuple(frames), tuple(silent)))
 
 
 def _read_joins(tree: exp.Expr, scope: Scope) -> None:
@@ -125,8 +131,7 @@ def _read_joins(tree: exp.Expr, scope: Scope) -> None:
         _add_source(join.this, scope)
         joined = scope.sources[before]
         table = joined.table or (next(iter(joined.query.tables), "") if joined.query else "")
-        words = (join.method, join.side, "" if join.kind in ("INNER", "OUTER", "CROSS") else join.kind)
-        kind = " ".join(filter(None, words)).lower() or "inner"
+        kind = _join_kind(join)
         conditions = _join_conditions(join, scope, before)
         for condition in conditions:
             if kind == "inner" and not _relates_columns(condition):
@@ -135,6 +140,12 @@ def _read_joins(tree: exp.Expr, scope: Scope) -> None:
                 scope.joins[Node("join", kind, (condition,), table)] = None
         if not conditions and (kind != "inner" or joined.copy):
             scope.joins[Node("join", "cross" if kind == "inner" else kind, (), table)] = None
+
+
+def _join_kind(join: exp.Join) -> str:
+    """LEFT OUTER is LEFT, and a CROSS JOIN is an inner one that has its conditions elsewhere, if any."""
+    words = (join.method, join.side, "" if join.kind in ("INNER", "OUTER", "CROSS") else join.kind)
+    return " ".join(filter(None, words)).lower() or "inner"
 
 
 def _join_conditions(join: exp.Join, scope: Scope, before: int) -> list[Node]:
@@ -168,7 +179,10 @@ def _add_source(tree: exp.Expr, scope: Scope) -> None:
     elif type(tree) is exp.Subquery and type(tree.this) is exp.Table and not alias:  # joins in parentheses
         _add_source(tree.this, scope)
     elif query := _inner_query(tree):
-        _register(Source(alias or query.alias.lower(), "", _renamed(_read_query(query, _inside(scope)), tree)), scope)
+        _register(
+            Source(alias or query.alias.lower(), "", _with_column_aliases(_read_query(query, scope.inner()), tree)),
+            scope,
+        )
     else:
         _add_generator(tree, scope)
     _add_pivots(tree.args.get("pivots") or [], scope)
@@ -200,7 +214,7 @@ def _add_generator(tree: exp.Expr, scope: Scope) -> None:
         _register(Source(tree.alias.lower()), scope)
         return
     scope.steps[Node("rows_of", "", args)] = None
-    rows = _inside(scope)
+    rows = scope.inner()
     rows.replace_outputs(
         [Output(name.lower(), Node("column", name.lower()), "column") for name in tree.alias_column_names]
     )
@@ -209,10 +223,10 @@ def _add_generator(tree: exp.Expr, scope: Scope) -> None:
 
 def _add_pivots(pivots: list[exp.Pivot], scope: Scope) -> None:
     for pivot in pivots:
-        seen = scope.aggregates
+        seen = scope.aggregates_met
         parts = [*pivot.expressions, *(pivot.args.get("using") or ()), *(pivot.args.get("fields") or ())]
         args = tuple([convert(part, scope) for part in parts])
-        scope.aggregates = seen
+        scope.aggregates_met = seen
         scope.steps[Node("unpivot" if pivot.args.get("unpivot") else "pivot", "", args)] = None
         if pivot.alias:
             scope.sources[-1].alias = pivot.alias.lower()

@@ -14,21 +14,21 @@ def pool_sources(scope: Scope) -> None:
         return
     lists_rows = scope.grain is None
     passes_through = lists_rows and len(scope.sources) == 1
-    untouched = passes_through and not (scope.filters or scope.sort or scope.distinct)
-    heir = _grain_giver(scope) if lists_rows else None
+    only_wraps = passes_through and not (scope.filters or scope.sort or scope.distinct)
+    grain_giver = _grain_giver(scope) if lists_rows else None
     filters: dict[Node, None] = {}
     for source, query in inner:
         filters |= {(node if node in filters else source.mark(node)): None for node in query.filters}
         scope.joins |= query.joins
         scope.steps |= query.steps
         scope.subquery_tables |= query.subquery_tables
-        if source is heir:
+        if source is grain_giver:
             _inherit_grain(scope, query)
         elif query.grain is not None:
             scope.steps[source.mark(Node("group", "", query.grain))] = None
         if query.distinct:
             _keep_distinct(scope, query, passes_through)
-        if untouched or (passes_through and query.limit is None and not scope.sort):
+        if only_wraps or (passes_through and query.limit is None and not scope.sort):
             scope.sort = query.sort
             scope.limit = min((limit for limit in (scope.limit, query.limit) if limit is not None), default=None)
         elif query.limit is not None:

@@ -1,6 +1,6 @@
 """What BI tools and habit put around a query, and which asks nothing."""
 
-from turnmine.core.frames import Node, columns_in
+from turnmine.core.frames import LITERALS, Node, columns_in
 from turnmine.sql.expressions import ROW_COUNT, TRUE
 
 POWER_BI_CAP = 1_000_001  # it asks for one row more than it can show, to tell whether there were too many
@@ -19,5 +19,5 @@ def reads_bookkeeping(node: Node) -> bool:
 def is_filler(condition: Node) -> bool:
     """`1 = 1`, TRUE, and the `HAVING COUNT(1) > 0` that Tableau puts after a total."""
     if condition.op == "eq":
-        return condition.args[0].op in ("number", "string") and condition.args[0] == condition.args[1]
+        return condition.args[0].op in LITERALS and condition.args[0] == condition.args[1]
     return condition in (TRUE, _TABLEAU_GUARD)

@@ -102,8 +102,12 @@ class Scope:
         # The state of the expression being read.
         self.sees_aliases = self.reading.reuses_aliases
         self.sees_measures = True
-        self.aggregates = 0  # met so far in this SELECT itself
-        self.measures = 0  # those, and uses of measures made elsewhere
+        self.aggregates_met = 0  # in this SELECT itself
+        self.measures_met = 0  # those, and uses of measures made elsewhere
+
+    def inner(self) -> "Scope":
+        """An empty scope for a query inside this one."""
+        return Scope(self.reading, self.ctes, self)
 
     def add_output(self, output: Output) -> None:
         self.outputs.append(output)
@@ -160,7 +164,7 @@ class Scope:
         """The expression behind a name."""
         node = output.node
         if output.role == "measure":
-            self.measures += 1
+            self.measures_met += 1
         if (node.args or node.frame) and is_long([node]):
             self.steps[Node("define", output.name, (node,))] = None
             return Node("derived", output.name)

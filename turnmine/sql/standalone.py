@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 
 from sqlglot import exp
 
@@ -98,7 +98,8 @@ def _name_ctes(trees: dict[Definition, exp.Expr]) -> dict[Definition, str]:
     names = {}
     for definition in list(trees)[:-1]:
         stem = short_name(definition.table).lstrip("#")
-        names[definition] = next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}") not in taken)
+        options = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        names[definition] = next(name for name in options if name not in taken)
         taken.add(names[definition])
     return names
 

@@ -5,10 +5,9 @@ import re
 from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq
 
-from turnmine.core.frames import LITERALS, Node, columns_in, walk
+from turnmine.core.frames import LITERALS, Node, column_names, columns_in, walk
 from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.likeness import is_close_variant
-from turnmine.sessionize.measures import column_names
 from turnmine.sessionize.rules.moves import Move
 from turnmine.sessionize.values import is_period
 from turnmine.sessionize.verdicts import Verdict

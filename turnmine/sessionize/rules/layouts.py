@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
-from turnmine.core.frames import LITERALS, Frame, Node, columns_in, walk
-from turnmine.sessionize.measures import as_slice, bare, column_names, quantities, quantity
+from turnmine.core.frames import LITERALS, Frame, Node, column_names, columns_in, walk
+from turnmine.sessionize.measures import as_slice, bare, quantities, quantity
 from turnmine.sql.render import render, texts
 from turnmine.sql.scopes import Nesting
 

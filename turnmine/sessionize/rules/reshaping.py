@@ -1,9 +1,9 @@
 """Pivots, which see the same subject differently; refinements, which do not; and resets."""
 
-from turnmine.core.frames import AGGREGATES, Frame, FrameDiff, Node, join_keys, walk
+from turnmine.core.frames import AGGREGATES, Frame, FrameDiff, Node, column_names, join_keys, walk
 from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.links import is_linked
-from turnmine.sessionize.measures import bare, column_names, quantities
+from turnmine.sessionize.measures import bare, quantities
 from turnmine.sessionize.rules.moves import Move
 from turnmine.sessionize.verdicts import Verdict
 from turnmine.sql.render import render, texts
