@@ -72,3 +72,15 @@ def test_a_mistake_gets_one_message(tmp_path, arguments, cause):
     done = turnmine(*arguments, cwd=tmp_path, expect=2)
     assert cause in done.stderr
     assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
+
+
+def test_a_file_is_never_filed_outside_the_only_suppliers_policy(tmp_path):
+    turnmine("init", "--supplier", "acme", cwd=tmp_path)
+    log = write_log(tmp_path / "late.jsonl", ROWS)
+    assert "--supplier: acme" in turnmine("run", log, cwd=tmp_path, expect=2).stderr
+
+
+def test_a_wrong_database_is_not_remembered(tmp_path):
+    log = write_log(tmp_path / "log.jsonl", ROWS)
+    assert "neither a DuckDB" in turnmine("run", log, "--database", log, cwd=tmp_path, expect=2).stderr
+    assert not (tmp_path / "turnmine-workspace").exists()

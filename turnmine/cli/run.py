@@ -33,23 +33,45 @@ def run(files: tuple[str, ...], supplier: str | None, database: Path | None, roo
 
     A FILE may be a folder, a glob or an object-store URL. Running again adds to the workspace.
     """
-    from turnmine.core.settings import DEFAULT_SUPPLIER
     from turnmine.core.sources import Source
     from turnmine.core.workspace import Workspace
 
     sources = [Source(_located(file), **reading) for file in files]
     if not files and any(reading.values()):
         raise UserError("Options on how to read apply to the files named with them. Name the files again.")
+    if database:
+        _check_database(database)
     workspace = Workspace.create(root) if files or (root / "turnmine.toml").exists() else Workspace.open(root)
     if files:
         make_way(workspace)
     if files or database:
-        supplier = supplier or DEFAULT_SUPPLIER
+        supplier = supplier or _default_supplier(workspace)
         workspace.enrol(supplier, database)
     names = [supplier] if supplier else list(workspace.settings().suppliers)
     if not names:
         raise UserError("There is nothing to mine. Name a file, or list a supplier in turnmine.toml: `turnmine init`.")
     _mine_each(workspace, names, sources)
+
+
+def _default_supplier(workspace: "Workspace") -> str:
+    """Filed under a new name, a supplier's late export would escape its privacy policy."""
+    from turnmine.core.settings import DEFAULT_SUPPLIER, read_settings
+
+    known = read_settings(workspace.settings_file).suppliers
+    if known and DEFAULT_SUPPLIER not in known:
+        raise UserError(
+            f"Say whose logs these are with --supplier: {', '.join(known)} or a new name. "
+            "Each supplier has a privacy policy of its own."
+        )
+    return DEFAULT_SUPPLIER
+
+
+def _check_database(path: Path) -> None:
+    """Before it is remembered, or every later run would fail on it."""
+    from turnmine.sql.sandbox import file_dialect
+
+    if file_dialect(path) is None:
+        raise UserError(f"{path} is neither a DuckDB nor a SQLite database. Give --database a file that is.")
 
 
 def _located(file: str) -> str:
