@@ -19,10 +19,10 @@ from pathlib import Path
 from turnmine.core.run import Run
 from turnmine.core.settings import Supplier
 from turnmine.core.workspace import Workspace
-from turnmine.deid.context import Context
-from turnmine.deid.findings import find_uncached
 from turnmine.deid.pseudonyms import Pseudonyms
-from turnmine.deid.text import scrub_text
+from turnmine.deid.recognition.findings import find_uncached
+from turnmine.deid.text.context import Context
+from turnmine.deid.text.prose import scrub_text
 
 WORD = re.compile(r"\w{2,}")
 STRING = re.compile(r"'[^']*'|\"[^\"]*\"")

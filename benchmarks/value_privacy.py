@@ -19,9 +19,9 @@ from turnmine.core.sessions import LABELLED_TURNS
 from turnmine.core.settings import Supplier
 from turnmine.core.turns import read_sessions
 from turnmine.core.workspace import Workspace
-from turnmine.deid.decisions import decide
 from turnmine.deid.gate import find_leak
-from turnmine.deid.samples import decide_on_turns, lone_turn
+from turnmine.deid.history.decisions import decide
+from turnmine.deid.history.samples import decide_on_turns, lone_turn
 from turnmine.deid.scrub import scrub_session
 from turnmine.sql.parse import parse
 from turnmine.sql.spans import spans_of

@@ -4,8 +4,9 @@ from turnmine.candidates.canaries import CANARIES, run_canaries
 from turnmine.candidates.drafts import Vocabulary
 from turnmine.candidates.publish import publish
 from turnmine.core.policy import Policy
-from turnmine.deid import decisions, scrub
-from turnmine.deid.decisions import decide
+from turnmine.deid import scrub
+from turnmine.deid.history import decisions
+from turnmine.deid.history.decisions import decide
 
 SETTING = Setting("default", "", Vocabulary.of(None, None))
 

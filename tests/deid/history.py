@@ -8,7 +8,7 @@ from turnmine.core.hashing import digest
 from turnmine.core.sessions import LABELLED_TURNS
 from turnmine.core.sources import Source
 from turnmine.core.turns import read_sessions
-from turnmine.deid.decisions import decide
+from turnmine.deid.history.decisions import decide
 from turnmine.deid.scrub import scrub_session
 from turnmine.ingest.logs import ingest_files
 from turnmine.ingest.statements import refresh_statements

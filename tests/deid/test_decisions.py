@@ -14,10 +14,10 @@ from turnmine.core.run import Run
 from turnmine.core.schema import Column, Glossary, Join, Metric, SchemaTable, Snapshot
 from turnmine.core.settings import Supplier
 from turnmine.core.workspace import Workspace
-from turnmine.deid import mentions
-from turnmine.deid.decisions import decide
-from turnmine.deid.distinctive import distinctive_parts
+from turnmine.deid.history import mentions
+from turnmine.deid.history.decisions import decide
 from turnmine.deid.schema import scrub_glossary, scrub_snapshot
+from turnmine.deid.values.distinctive import distinctive_parts
 
 CUSTOMER = row("SELECT SUM(arr) FROM accounts WHERE account_name = 'Zorbexa Freight'", day=5)
 
@@ -94,7 +94,7 @@ def test_with_nothing_new_the_model_is_not_loaded(start_run):
     run = start_run()
     scrub_log(run, [row("SELECT a FROM t", utterance="as Ada Quill asked")])
     script = (
-        "import sys; from pathlib import Path; from turnmine.deid.decisions import Run, decide;"
+        "import sys; from pathlib import Path; from turnmine.deid.history.decisions import Run, decide;"
         "from turnmine.core.workspace import Workspace;"
         "decide(Run.start(Workspace.open(Path(sys.argv[1])), 'default'));"
         "assert not {'presidio_analyzer', 'onnxruntime'} & set(sys.modules)"

@@ -8,8 +8,8 @@ from turnmine.candidates.drafts import Vocabulary
 from turnmine.core.run import Run
 from turnmine.core.settings import Supplier
 from turnmine.core.workspace import Workspace
-from turnmine.deid.decisions import decide
-from turnmine.deid.samples import decide_on_turns, lone_turn
+from turnmine.deid.history.decisions import decide
+from turnmine.deid.history.samples import decide_on_turns, lone_turn
 from turnmine.sql.parse import parse
 
 CASES = read_cases()

@@ -13,7 +13,7 @@ from turnmine.core.schema import Column, Join, SchemaTable, Snapshot
 from turnmine.core.settings import Supplier
 from turnmine.core.statements import Preview
 from turnmine.core.store import Shard, refresh, sweep
-from turnmine.deid.decisions import decide
+from turnmine.deid.history.decisions import decide
 
 SNAPSHOT = Snapshot(
     source="ddl",

@@ -9,8 +9,8 @@ from turnmine.candidates import events
 from turnmine.candidates.assemble import turn_id
 from turnmine.core.run import Run
 from turnmine.core.sessions import PREVIEWS
-from turnmine.deid.findings import forget_findings
-from turnmine.deid.words import is_ordinary, is_personal_name
+from turnmine.deid.lexicon.words import is_ordinary, is_personal_name
+from turnmine.deid.recognition.findings import forget_findings
 from turnmine.ingest import forgetting
 from turnmine.ingest.tombstones import Tombstones
 from turnmine.warehouse.replay import erase_previews

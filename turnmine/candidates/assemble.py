@@ -14,8 +14,8 @@ from turnmine.core.hashing import keyed_id
 from turnmine.core.schema import Glossary
 from turnmine.core.statements import Preview
 from turnmine.core.turns import LabelledTurn
-from turnmine.deid.decisions import DayDecisions
 from turnmine.deid.gate import find_leak
+from turnmine.deid.history.decisions import DayDecisions
 from turnmine.deid.scrub import ScrubbedTurn, scrub_session
 from turnmine.sessionize.evidence import explain
 from turnmine.sessionize.goals import infer_session_label

@@ -17,7 +17,7 @@ from turnmine.core.run import Run
 from turnmine.core.sessions import LABELLED_TURNS
 from turnmine.core.store import Part, Table
 from turnmine.core.turns import LabelledTurn, read_sessions
-from turnmine.deid.decisions import DayDecisions
+from turnmine.deid.history.decisions import DayDecisions
 from turnmine.deid.outcomes import Decision
 
 WITHHELD = "withheld"

@@ -11,10 +11,10 @@ from turnmine.candidates.canaries import CanaryResult
 from turnmine.core.files import write_atomically
 from turnmine.core.run import Run
 from turnmine.core.store import Table
-from turnmine.deid.decisions import Decided
-from turnmine.deid.distinctive import is_distinctive
+from turnmine.deid.history.decisions import Decided
+from turnmine.deid.lexicon.words import words_of
 from turnmine.deid.outcomes import Decision
-from turnmine.deid.words import words_of
+from turnmine.deid.values.distinctive import is_distinctive
 
 MEASURED_MISS_RATE = (
     "Of 464 secrets planted in invented, model-labelled queries and results that were written to be hard, 14 (3.0%) "

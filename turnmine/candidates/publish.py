@@ -21,7 +21,7 @@ from turnmine.core.run import Run
 from turnmine.core.sessions import LABELLED_TURNS
 from turnmine.core.statements import STATEMENTS
 from turnmine.core.store import Refreshed, Shard, refresh, sweep, total_counts
-from turnmine.deid.decisions import Decided, decide
+from turnmine.deid.history.decisions import Decided, decide
 from turnmine.deid.schema import scrub_glossary, scrub_snapshot
 from turnmine.warehouse.snapshots import stored_schema
 

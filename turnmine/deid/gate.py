@@ -7,15 +7,15 @@ from functools import lru_cache
 from turnmine.core.candidate import Candidate, Turn
 from turnmine.core.errors import UserError
 from turnmine.core.run import Run
-from turnmine.deid.decisions import DayDecisions, stored_decisions
-from turnmine.deid.distinctive import distinctive_parts, is_distinctive
-from turnmine.deid.known_names import read_known_names
+from turnmine.deid.history.decisions import DayDecisions, stored_decisions
+from turnmine.deid.history.known_names import read_known_names
+from turnmine.deid.lexicon.roster import roster_in
+from turnmine.deid.lexicon.words import fold
 from turnmine.deid.outcomes import Decision
-from turnmine.deid.previews import cell_text
-from turnmine.deid.roster import roster_in
 from turnmine.deid.scrub import ScrubbedTurn
-from turnmine.deid.shapes import is_round
-from turnmine.deid.words import fold
+from turnmine.deid.values.distinctive import distinctive_parts, is_distinctive
+from turnmine.deid.values.previews import cell_text
+from turnmine.deid.values.shapes import is_round
 from turnmine.sql.parse import tokens_of
 from turnmine.sql.spans import FORMS, find_comments
 

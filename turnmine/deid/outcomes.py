@@ -6,19 +6,19 @@ from typing import Literal
 
 from msgspec import Struct
 
-from turnmine.deid.columns import IDENTIFYING
-from turnmine.deid.context import Context
-from turnmine.deid.decisions import DayDecisions
-from turnmine.deid.distinctive import is_identity
-from turnmine.deid.identifiers import echoed_words, rename
-from turnmine.deid.mentions import WORDED
+from turnmine.deid.history.decisions import DayDecisions
+from turnmine.deid.history.mentions import WORDED
+from turnmine.deid.lexicon.tokens import names_nobody
+from turnmine.deid.lexicon.words import fold, is_ordinary, is_year, listed_words, may_be_name, words_of
 from turnmine.deid.pseudonyms import Pseudonyms
-from turnmine.deid.rulings import Ruling
-from turnmine.deid.shapes import NUMBER, is_round, is_year
-from turnmine.deid.stand_ins import stand_in
-from turnmine.deid.survey import Survey
-from turnmine.deid.tokens import names_nobody
-from turnmine.deid.words import fold, is_ordinary, listed_words, may_be_name, words_of
+from turnmine.deid.text.context import Context
+from turnmine.deid.text.identifiers import echoed_words, rename
+from turnmine.deid.values.columns import IDENTIFYING
+from turnmine.deid.values.distinctive import is_identity
+from turnmine.deid.values.rulings import Ruling
+from turnmine.deid.values.shapes import NUMBER, is_round
+from turnmine.deid.values.stand_ins import stand_in
+from turnmine.deid.values.survey import Survey
 
 
 class Decision(Struct, frozen=True, array_like=True, gc=False):

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from turnmine.deid.words import VOWELS, fold
+from turnmine.deid.lexicon.words import VOWELS, fold
 
 CONSONANTS = "bcdfghjklmnprstvwz"
 ALPHABETS = (CONSONANTS, VOWELS) * 7 + (CONSONANTS,)  # 50 bits: a collision needs some ten million values

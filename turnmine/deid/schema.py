@@ -8,14 +8,14 @@ from msgspec.structs import replace
 from turnmine.core.run import Run
 from turnmine.core.schema import Column, Glossary, Join, Metric, SchemaTable, Snapshot
 from turnmine.core.statements import Statement
-from turnmine.deid.context import Context
-from turnmine.deid.decisions import Decided
-from turnmine.deid.identifiers import rename
-from turnmine.deid.mentions import Mention
+from turnmine.deid.history.decisions import Decided
+from turnmine.deid.history.mentions import Mention
+from turnmine.deid.history.samples import decide_on_turns, lone_turn
 from turnmine.deid.pseudonyms import Pseudonyms
-from turnmine.deid.samples import decide_on_turns, lone_turn
 from turnmine.deid.scrub import scrub_session
-from turnmine.deid.text import scrub_text
+from turnmine.deid.text.context import Context
+from turnmine.deid.text.identifiers import rename
+from turnmine.deid.text.prose import scrub_text
 
 _SELECT = "SELECT "
 _LISTED_VALUES = re.compile(r"""\(\s*['"].*""", re.DOTALL)  # ENUM('Ada', 'Bo')

@@ -11,11 +11,11 @@ from functools import lru_cache
 
 from turnmine.core.errors import UserError
 from turnmine.core.run import Run
-from turnmine.deid.context import Context
-from turnmine.deid.entities import LONGEST_TEXT, UNCHECKED
-from turnmine.deid.findings import find_uncached
 from turnmine.deid.pseudonyms import Pseudonyms
-from turnmine.deid.text import scrub_text
+from turnmine.deid.recognition.entities import LONGEST_TEXT, UNCHECKED
+from turnmine.deid.recognition.findings import find_uncached
+from turnmine.deid.text.context import Context
+from turnmine.deid.text.prose import scrub_text
 
 
 def scrub_typed(run: Run, text: str, published: Collection[str]) -> str:

@@ -17,7 +17,7 @@ from rapidfuzz import fuzz
 
 from turnmine.core.errors import UserError
 from turnmine.core.schema import Glossary, Join, Snapshot, TableNames
-from turnmine.deid.words import words_of
+from turnmine.deid.lexicon.words import words_of
 from turnmine.release.execution import execute
 from turnmine.release.synthetic.tables import Database
 from turnmine.sql.sandbox import QueryError, Sandbox

@@ -6,8 +6,8 @@ from functools import partial
 from turnmine.core.errors import private_failures
 from turnmine.core.run import Run
 from turnmine.core.workspace import Workspace
-from turnmine.deid.findings import find_uncached
-from turnmine.deid.known_names import read_known_names
+from turnmine.deid.history.known_names import read_known_names
+from turnmine.deid.recognition.findings import find_uncached
 from turnmine.ingest.logs import check_source
 from turnmine.warehouse.checks import Check, attempt, check_connections
 

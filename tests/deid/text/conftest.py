@@ -1,9 +1,9 @@
 import pytest
 
-from turnmine.deid.context import Context
-from turnmine.deid.findings import find_uncached
 from turnmine.deid.pseudonyms import Pseudonyms
-from turnmine.deid.text import scrub_text
+from turnmine.deid.recognition.findings import find_uncached
+from turnmine.deid.text.context import Context
+from turnmine.deid.text.prose import scrub_text
 
 
 @pytest.fixture

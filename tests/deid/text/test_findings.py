@@ -9,13 +9,13 @@ import pytest
 from tests.deid.text.marked import read_cases, unmarked
 from turnmine.core.errors import UserError
 from turnmine.core.policy import Policy
-from turnmine.deid import findings, model
-from turnmine.deid.context import Context
-from turnmine.deid.entities import Finding
-from turnmine.deid.findings import find_entities, find_uncached
-from turnmine.deid.recognizers import load_analyzer, pattern_recognizer
-from turnmine.deid.tagger import load_tagger
-from turnmine.deid.text import scrub_text
+from turnmine.deid.recognition import findings, model
+from turnmine.deid.recognition.entities import Finding
+from turnmine.deid.recognition.findings import find_entities, find_uncached
+from turnmine.deid.recognition.recognizers import load_analyzer, pattern_recognizer
+from turnmine.deid.recognition.tagger import load_tagger
+from turnmine.deid.text.context import Context
+from turnmine.deid.text.prose import scrub_text
 from turnmine.deid.typed import scrub_typed
 
 QUESTIONS = [unmarked(case) for case in read_cases("questions.txt")]
@@ -73,7 +73,7 @@ def test_ordinary_words_load_neither_presidio_nor_the_model(start_run):
     script = """
 import sys, pathlib
 from turnmine.core.run import Run, Workspace
-from turnmine.deid.findings import find_entities
+from turnmine.deid.recognition.findings import find_entities
 run = Run.start(Workspace.open(pathlib.Path(sys.argv[1])), "default")
 find_entities(run, ["net_amount", "OrderDate"], "identifier")
 find_entities(run, ["Show revenue by region"], "prose")

@@ -1,9 +1,9 @@
 import pytest
 
-from turnmine.deid.context import Context
-from turnmine.deid.findings import find_entities
-from turnmine.deid.identifiers import echoed_words, private_words, rename
-from turnmine.deid.roster import roster_of
+from turnmine.deid.lexicon.roster import roster_of
+from turnmine.deid.recognition.findings import find_entities
+from turnmine.deid.text.context import Context
+from turnmine.deid.text.identifiers import echoed_words, private_words, rename
 
 ROSTER = roster_of(["zed.vorquin@corp.example"], ["Quiet River"])
 

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.deid.text.marked import marked, read_cases, unmarked
-from turnmine.deid.context import Context
-from turnmine.deid.entities import LONGEST_TEXT, Finding
-from turnmine.deid.errors import scrub_error
+from turnmine.deid.lexicon.roster import roster_in, roster_of
 from turnmine.deid.pseudonyms import Pseudonyms
-from turnmine.deid.roster import roster_in, roster_of
-from turnmine.deid.text import scrub_text
+from turnmine.deid.recognition.entities import LONGEST_TEXT, Finding
+from turnmine.deid.text.context import Context
+from turnmine.deid.text.errors import scrub_error
+from turnmine.deid.text.prose import scrub_text
 
 
 @pytest.mark.parametrize("case", read_cases("questions.txt"))

@@ -1,6 +1,6 @@
 import pytest
 
-from turnmine.deid import words
+from turnmine.deid.lexicon import words
 
 
 @pytest.mark.parametrize("word", ["invoice", "Invoices", "EBITDA", "skus", "unbucketed", "colour", "mark"])

@@ -9,7 +9,7 @@ from functools import lru_cache
 from turnmine.candidates.drafts.english import PREPOSITIONS, is_plural, plural
 from turnmine.core.frames import Node, columns_in, short_name
 from turnmine.core.schema import Glossary, Metric, SchemaTable, Snapshot
-from turnmine.deid.words import is_common, is_jargon, is_ordinary, split_words
+from turnmine.deid.lexicon.words import is_common, is_jargon, is_ordinary, split_words
 from turnmine.sql.analyse import frame_of
 
 ABBREVIATIONS = {

@@ -1,0 +1,115 @@
+"""What each day's sessions mention that only the whole history can decide."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from turnmine.core.run import Run
+from turnmine.core.sessions import LABELLED_TURNS
+from turnmine.core.statements import STATEMENTS
+from turnmine.core.store import Part, Refreshed, Shard, Table, refresh
+from turnmine.core.turns import LabelledTurn, read_sessions
+from turnmine.deid.lexicon.words import is_personal_name, words_of
+from turnmine.deid.values.distinctive import distinctive_parts, is_identity
+from turnmine.deid.values.rulings import Rulebook, Ruling, rulebook_for
+from turnmine.deid.values.survey import survey_turn, texts_of
+
+SECONDS_PER_TURN = 0.0001
+WORDED = ("category value", "key", "wording")  # the reasons for which words are kept
+
+
+class Mention(NamedTuple):
+    """
+    | kind      | text                                      | detail                  | holder            |
+    |-----------|-------------------------------------------|-------------------------|-------------------|
+    | user      | a user of the log                         |                         |                   |
+    | secret    | a word or phrase that gives a value away  |                         |                   |
+    | value     | a string that the rules would keep        | the proof that it lacks | who filters on it |
+    | name      | a table, column, schema or alias          | its kind                | a table's schema  |
+    | own_name  | the words of a column's or table's name   |                         |                   |
+    | prose     | a question, an error or a description     |                         |                   |
+    | unread    | the record id of a session that failed    |                         |                   |
+    """
+
+    kind: Literal["user", "secret", "value", "name", "own_name", "prose", "unread"]
+    text: str
+    detail: str = ""
+    holder: str = ""
+
+
+# One row is one distinct mention on one day.
+MENTIONS = Table("mentions", pl.Schema(dict.fromkeys(Mention._fields, pl.String())))
+
+
+def refresh_mentions(run: Run) -> Refreshed:
+    turns, statements = LABELLED_TURNS.parts(run), STATEMENTS.parts(run)
+    shards = {}
+    for day in turns.keys() | statements.keys():
+        parts = turns.get(day), statements.get(day)
+        inputs = [part and part.stamp for part in parts], run.supplier.privacy
+        shards[day] = Shard(inputs, partial(_build, run, *parts), parts[0].rows * SECONDS_PER_TURN if parts[0] else 0)
+    return refresh(run, shards, MENTIONS)
+
+
+def mentions_in(turns: Sequence[LabelledTurn], rulebook: Rulebook, person: str = "") -> set[Mention]:
+    rulings: set[Ruling] = set()
+    names: set[tuple[str, str]] = set()
+    mentions: set[Mention] = set()
+    for turn in turns:
+        survey = survey_turn(turn, rulebook)
+        rulings.update(survey.rulings())
+        names.update(survey.names.items())
+        mentions.update(Mention("name", table, "table", schema) for table, schema in survey.schemas.items())
+        mentions.update(Mention("prose", text) for text in texts_of(turn).values())
+    mentions.update(_of_values(rulings, person))
+    secrets = {mention.text for mention in mentions if mention.kind == "secret"}
+    for name, kind in names:
+        mentions.add(Mention("name", name, kind))
+        if kind in ("column", "table") and (spelt := _spelt(name)) not in secrets:
+            mentions.add(Mention("own_name", spelt))
+    return mentions
+
+
+@lru_cache(maxsize=100_000)
+def _spelt(name: str) -> str:
+    return " ".join(words_of(name))
+
+
+def _of_values(rulings: Iterable[Ruling], person: str) -> Iterator[Mention]:
+    for ruling in rulings:
+        piece, verdict = ruling.piece, ruling.verdict
+        if is_identity(ruling):
+            # What is only said next to a name or an id, such as the start of a link, is mostly no secret itself.
+            is_tested = piece.role not in ("label", "argument")
+            parts = distinctive_parts(piece.text)
+            yield from (Mention("secret", part) for part in parts if is_tested or is_personal_name(part))
+        elif verdict.reason in WORDED and piece.form != "number":
+            is_vote = verdict.proof and piece.role != "cell"  # seeing a value in a result is not using it
+            yield Mention("value", piece.text, verdict.proof or "", person if is_vote else "")
+
+
+def _build(run: Run, turns: Part | None, statements: Part | None) -> pl.DataFrame:
+    mentions = {Mention("user", user) for user in _users(run, statements)} if statements else set()
+    if turns:
+        rulebook = rulebook_for(run.supplier.privacy)
+        people = dict(LABELLED_TURNS.scan(run, [turns]).select("record_id", "person").collect().iter_rows())
+        for session in read_sessions(run, turns):
+            first = session[0].statement.record_id
+            try:
+                mentions |= mentions_in(session, rulebook, people[first] or "")
+            except (ValueError, LookupError, ArithmeticError, RecursionError):  # one session must not stop a run
+                mentions.add(Mention("unread", first))
+    return pl.DataFrame(sorted(mentions), schema=MENTIONS.schema, orient="row")
+
+
+def _users(run: Run, statements: Part) -> Iterator[str]:
+    """Accounts that only machines use are named after tools and teams, unless they are plainly somebody's."""
+    is_machine = pl.col("outcome").is_in(["automated", "unattributed"]).fill_null(False)
+    accounts = STATEMENTS.scan(run, [statements]).select("person", "account", is_machine).unique().collect()
+    for person, account, automated in accounts.iter_rows():
+        for user in filter(None, (person, account)):
+            is_person = user == person and not automated and ":" not in user  # `looker:41` is an opaque id
+            if is_person or any(map(is_personal_name, words_of(user))):
+                yield user

@@ -1,0 +1,24 @@
+"""De-identifies SQL that comes from no log, such as a metric's expression or a canary, just as a log's would be."""
+
+from collections.abc import Sequence
+
+from turnmine.core.run import Run
+from turnmine.core.statements import Statement
+from turnmine.core.turns import Label, LabelledTurn
+from turnmine.deid.history.decisions import DayDecisions, Decided
+from turnmine.deid.history.mentions import mentions_in
+from turnmine.deid.values.rulings import rulebook_for
+from turnmine.sql.analyse import analyse
+
+
+def lone_turn(statement: Statement) -> LabelledTurn:
+    """The statement as the only turn of a session."""
+    analysis = analyse(statement.sql or "", statement.dialect)
+    has_gold = analysis.frame is not None and statement.status == "success"
+    return LabelledTurn(statement, Label(1, 1, "initial"), analysis.frame, analysis.spans, has_gold)
+
+
+def decide_on_turns(run: Run, decided: Decided, turns: Sequence[LabelledTurn]) -> DayDecisions:
+    """The history informs these decisions, and is not changed by them."""
+    rulebook = rulebook_for(run.supplier.privacy)
+    return decided.for_mentions(run, {mention for turn in turns for mention in mentions_in([turn], rulebook)})

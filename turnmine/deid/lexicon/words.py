@@ -1,0 +1,216 @@
+"""What a word is, judged by a lexicon alone: plain English, jargon, a place, a personal name, or none of those.
+
+The questions here take a word in any letter case. `NOTICE` says where the lists come from.
+"""
+
+import gzip
+import re
+import string
+import tomllib
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+import regex
+
+LEXICON = Path(__file__).with_name("lexicon.json.gz")
+JARGON = LEXICON.with_name("jargon.txt")
+LISTS = LEXICON.with_name("lists.toml")
+LONGEST_WORD = 40
+PREFIXES = ("un", "re", "non", "pre", "sub", "de", "multi", "mis", "co", "over", "under", "auto", "inter")
+KEYS, VOWELS = ("qwertyuiop", "asdfghjkl", "zxcvbnm"), "aeiou"
+SUFFIXES = ("s", "es", "d", "ed", "ing", "able", "ly", "ers", "ness")
+
+# A run of digits, a run of capitals, or a word with at most one capital. Scripts without case count as small letters.
+_WORD = regex.compile(r"\d+|(?:\p{Lu}\p{M}*+)+(?!\p{Ll})|[\p{Lu}\p{Lt}]?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+|\p{Lt}")
+_ASCII_WORD = re.compile(r"\d+|[A-Z]+(?:s(?![a-z])|(?![a-z]))|[A-Z]?[a-z]+")
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
+_STROKED = str.maketrans({"ø": "o", "đ": "d", "ł": "l", "ı": "i", "ð": "d", "æ": "ae", "œ": "oe", "’": "'"})
+
+ListName = Literal["placeholders", "public_domains", "platforms", "telling", "titles", "trades", "sensitive", "grammar"]
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    folded: str
+
+
+class _Lexicon(msgspec.Struct):
+    common: frozenset[str]  # these three are ordinary words, by how often they are met
+    plain: frozenset[str]
+    rare: frozenset[str]
+    names: frozenset[str]  # personal names that are no ordinary word
+    given: frozenset[str]  # usual given names, ordinary words among them
+    surnames: frozenset[str]  # usual surnames, likewise
+    second_names: frozenset[str]  # ordinary words that are likely to be a name if they follow one
+    public: frozenset[str]  # countries, states, large cities, peoples, languages, months and days
+    towns: frozenset[str]  # smaller places, many of which share their name with people
+    codes: frozenset[str]  # of countries, states and currencies, in capitals
+
+
+@cache
+def _lexicon() -> _Lexicon:
+    return msgspec.json.decode(gzip.decompress(LEXICON.read_bytes()), type=_Lexicon)
+
+
+@cache
+def _jargon() -> frozenset[str]:
+    lines = JARGON.read_text(encoding="utf-8").splitlines()
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+@cache
+def listed_words(name: ListName) -> frozenset[str]:
+    return frozenset(tomllib.loads(LISTS.read_text(encoding="utf-8"))[name].split())
+
+
+def fold(text: str) -> str:
+    """Without letter case or accents, so that 'Nguyễn' and 'NGUYEN' are the same."""
+    if text.isascii():
+        return text.lower()
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_STROKED)
+
+
+def split_words(text: str) -> list[Word]:
+    """The words and numbers of prose or of an identifier: `tmp_AdaQuill2` has tmp, Ada, Quill and 2."""
+    matches = _ASCII_WORD.finditer(text) if text.isascii() else _WORD.finditer(text)
+    return [Word(match.start(), match.end(), match[0], fold(match[0])) for match in matches]
+
+
+def words_of(text: str) -> list[str]:
+    return [word.folded for word in split_words(text)]
+
+
+def written_as_one(words: Sequence[Word]) -> str:
+    """'CloudMint' is two words, but means 'cloudmint'. Empty unless these are two with nothing between them."""
+    return words[0].folded + words[1].folded if len(words) == 2 and words[0].end == words[1].start else ""
+
+
+def is_year(number: str) -> bool:
+    return len(number) == 4 and "1900" <= number <= "2100"
+
+
+def is_jargon(word: str) -> bool:
+    """A term of analytics, business or SQL, which is taken to name nobody."""
+    word, lexicon = fold(word), _lexicon()
+    is_plural = word.endswith("s") and word[:-1] in _jargon()
+    return word in _jargon() or (is_plural and word not in lexicon.names and word not in lexicon.surnames)
+
+
+def is_common(word: str) -> bool:
+    return fold(word) in _lexicon().common or is_jargon(word)
+
+
+def is_rare(word: str) -> bool:
+    """In the dictionary, but seldom met: the kind of word that companies take for a name."""
+    return fold(word) in _lexicon().rare and not is_jargon(word) and not _is_derived(fold(word))
+
+
+@lru_cache(maxsize=100_000)
+def is_ordinary(word: str) -> bool:
+    """English or jargon, and not chiefly a name. 'Mark' is ordinary and 'John' is not."""
+    word, lexicon = fold(word), _lexicon()
+    if is_common(word) or word in lexicon.plain or word in lexicon.rare or (len(word) == 1 and word.isascii()):
+        return True
+    return word not in lexicon.names and _is_derived(word)
+
+
+def _is_derived(word: str) -> bool:
+    """A common word with a prefix, a suffix or both, such as 'unbucketed'."""
+    stems = [word, *(word.removeprefix(prefix) for prefix in PREFIXES if word.startswith(prefix))]
+    stems += [stem.removesuffix(suffix) for stem in stems for suffix in SUFFIXES if stem.endswith(suffix)]
+    return any(len(stem) > 3 and stem != word and is_common(stem) for stem in stems)
+
+
+def is_public(phrase: str) -> bool:
+    """A country, state, large city, people, language, month or day; or, in capitals, a country or currency code."""
+    return phrase in _lexicon().codes or " ".join(words_of(phrase)) in _lexicon().public
+
+
+def is_town(phrase: str) -> bool:
+    """Of over 50,000 people. This clears a value only where its column is known to hold places."""
+    return " ".join(words_of(phrase)) in _lexicon().towns
+
+
+def is_personal_name(word: str) -> bool:
+    """A given name or a surname, and nothing else."""
+    word = fold(word)
+    return word in _lexicon().names and word not in _lexicon().public and not is_jargon(word)
+
+
+def is_given_name(word: str) -> bool:
+    """A usual given name, whatever else it may be: 'Will', 'Grace', 'Jordan'."""
+    return fold(word) in _lexicon().given
+
+
+def may_be_name(word: str) -> bool:
+    """A personal name, or an ordinary word that is a usual one too: 'Will', 'Banks'."""
+    usual = is_given_name(word) or fold(word) in _lexicon().surnames
+    return is_personal_name(word) or (usual and not is_jargon(word))
+
+
+def may_follow_name(word: str) -> bool:
+    """After a given name, even an unusual surname is likely, as in 'ada quill'. An everyday verb is not: 'ada sell'."""
+    return is_personal_name(word) or (fold(word) in _lexicon().second_names and not is_jargon(word))
+
+
+@lru_cache(maxsize=100_000)
+def glued_words(word: str) -> tuple[str, ...]:
+    """The common words that are run together in this one, jargon for choice: 'customerid'. Empty if there are none."""
+    word = fold(word)
+    if len(word) > LONGEST_WORD or word in _lexicon().names:
+        return ()
+    splits: dict[int, tuple[str, ...]] = {0: ()}  # for each place where a run of whole words can end
+    for end in range(2, len(word) + 1):
+        if options := [(*parts, word[start:end]) for start, parts in splits.items() if _is_part(word[start:end])]:
+            splits[end] = min(options, key=lambda parts: (sum(not is_jargon(part) for part in parts), len(parts)))
+    return splits.get(len(word), ())
+
+
+def _is_part(part: str) -> bool:
+    if part in ("com", "inc", "corp"):  # companies are named with these far more often than columns are
+        return False
+    return part in ("id", "by", "is") or (len(part) > 2 and is_common(part) and not is_given_name(part))
+
+
+@lru_cache(maxsize=100_000)
+def is_typo(word: str) -> bool:
+    """One slip of the fingers away from a common word, and not a known name."""
+    word = fold(word)
+    if not 3 <= len(word) <= LONGEST_WORD or not word.isascii() or word in _lexicon().names:
+        return False
+    return any(is_common(meant) and not may_be_name(meant) for meant in _corrections(word))
+
+
+def _corrections(word: str) -> Iterator[str]:
+    """Short words are close to many names, so they are allowed fewer kinds of slip. First letters are seldom wrong."""
+    for place in range(1, len(word) + 1):
+        head, tail = word[:place], word[place:]
+        yield head + tail[1:2] + tail[:1] + tail[2:]
+        if tail[:1] == head[-1]:
+            yield head + tail[1:]
+        if len(word) >= 5:
+            yield from (head + letter + tail for letter in string.ascii_lowercase)
+        if len(word) >= 7 and len(tail) > 1:
+            yield from (head + letter + tail[1:] for letter in ("", *_mistaken_for(tail[0])))
+
+
+def _mistaken_for(letter: str) -> str:
+    """Its neighbours on the keyboard, and for a vowel the other vowels."""
+    neighbours = "".join(row[max(row.index(letter) - 1, 0) : row.index(letter) + 2] for row in KEYS if letter in row)
+    return neighbours + (VOWELS if letter in VOWELS else "")
+
+
+def is_known(word: str) -> bool:
+    """English, a public place, or jargon run together. 'Stonebridge' and 'Cloudworks' are how firms are named."""
+    return is_ordinary(word) or is_public(word) or all(map(is_jargon, glued_words(word) or [word]))
+
+
+def is_unknown(word: str) -> bool:
+    """Nothing speaks for this word: it is a name, or may be one."""
+    return not (word.isdecimal() or is_known(word) or is_typo(word))

@@ -1,0 +1,30 @@
+"""What is found in a text. These records can be imported without loading Presidio."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+TextKind = Literal["prose", "value", "identifier"]
+
+PERSON, ORGANIZATION, LOCATION = "PERSON", "ORGANIZATION", "LOCATION"
+UNKNOWN_WORD = "UNKNOWN_WORD"
+NAMES = (PERSON, ORGANIZATION, LOCATION, UNKNOWN_WORD)  # guesses, which the query beside a text may overrule
+UNCHECKED = "UNCHECKED"  # a recognizer failed, or the text is too long: it must be withheld
+
+LONGEST_TEXT = 50_000  # characters
+
+
+class Tag(NamedTuple):
+    """What the model says of one word."""
+
+    start: int
+    end: int
+    label: str  # PER, ORG, LOC or MISC
+
+
+class Finding(Struct, frozen=True, order=True, array_like=True):
+    """A stretch of a text that may identify somebody. Its kind is an entity type in Presidio's sense."""
+
+    start: int
+    end: int
+    kind: str

@@ -1,0 +1,74 @@
+"""Runs the NER model: texts in, labelled stretches out."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
+
+from turnmine.core.errors import UserError
+from turnmine.deid.recognition.entities import Tag
+from turnmine.deid.recognition.model import REMEDY, graph_file, model_folder
+
+WINDOW, OVERLAP = 128, 32  # tokens; the model learnt from single sentences, and does worse on longer stretches
+BATCH_TOKENS = 512
+SURE_ENOUGH = 1 / 3  # a name that is missed costs more than a word that is lost
+
+
+class Tagger:
+    def __init__(self, chosen: Path | None) -> None:
+        folder, graph = model_folder(chosen), graph_file(chosen)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1  # there is a worker for each core already
+        try:
+            self.session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        except Exception:  # neither library has a base class for its errors
+            raise UserError(f"The model is damaged. Delete {graph}, check {folder}, and run again.") from None
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(WINDOW, stride=OVERLAP)
+        labels = json.loads((folder / "config.json").read_bytes())["id2label"]
+        kinds = [labels[str(number)].rpartition("-")[2] for number in range(len(labels))]
+        self.labels = sorted(set(kinds) - {"O"})
+        if "PER" not in self.labels:
+            raise UserError(f"The model in {folder} has no PER label, so it finds no people. {REMEDY}")
+        self.columns = [[number for number, kind in enumerate(kinds) if kind == label] for label in self.labels]
+
+    def tag(self, texts: Iterable[str]) -> dict[str, list[Tag]]:
+        """A tag for each word that is part of a name. A long text is read in overlapping windows."""
+        tags: dict[str, list[Tag]] = {text: [] for text in texts}
+        by_length = defaultdict(list)
+        for text in tags:
+            first = self.tokenizer.encode(text.encode(errors="replace").decode())
+            for window in (first, *first.overflowing):
+                by_length[len(window)].append((text, window))
+        for length, windows in by_length.items():
+            for start in range(0, len(windows), BATCH_TOKENS // length):
+                batch = windows[start : start + BATCH_TOKENS // length]
+                for (text, window), chances in zip(batch, self.chances([w.ids for _, w in batch]), strict=True):
+                    tags[text] += self._tagged_words(window, chances)
+        return {text: sorted(found) for text, found in tags.items()}
+
+    def chances(self, tokens: list[list[int]]) -> NDArray[np.float32]:
+        """For each token of each text, how likely each label is."""
+        [logits] = self.session.run(None, {"tokens": np.array(tokens, np.int64)})
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        odds /= odds.sum(axis=-1, keepdims=True)
+        return np.stack([odds[..., columns].sum(axis=-1) for columns in self.columns], axis=-1)
+
+    def _tagged_words(self, window: Encoding, chances: NDArray[np.float32]) -> Iterator[Tag]:
+        words = window.word_ids
+        for token in np.flatnonzero(chances.sum(axis=-1) > SURE_ENOUGH).tolist():
+            word = words[token]  # its first token speaks for it
+            if word is not None and word != words[token - 1] and (span := window.word_to_chars(word)):
+                yield Tag(*span, self.labels[chances[token].argmax()])
+
+
+@cache
+def load_tagger(chosen: Path | None) -> Tagger:
+    return Tagger(chosen)

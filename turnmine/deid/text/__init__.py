@@ -1,0 +1,1 @@
+"""Rewrites questions, errors and identifiers, given the findings in them. Nothing here runs the model."""

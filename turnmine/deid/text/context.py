@@ -1,0 +1,143 @@
+"""What is known around a text: the values and names of the session's queries, and what became of them."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+
+from turnmine.deid.lexicon.words import (
+    Word,
+    fold,
+    is_jargon,
+    is_ordinary,
+    is_public,
+    may_be_name,
+    split_words,
+    words_of,
+    written_as_one,
+)
+from turnmine.deid.pseudonyms import Pseudonyms
+
+LONGEST_VALUE = 30  # words of a value that are looked for
+LONGEST_PART = 5  # words
+
+_NUMBER = re.compile(r"[-+]?(\d{1,40}(?:\.\d{0,40})?)")
+
+
+@dataclass(frozen=True)
+class Context:
+    """Make one for a session. Its indexes are built when a text first needs them."""
+
+    pseudonyms: Pseudonyms
+    replaced: Mapping[str, str] = field(default_factory=dict)  # raw value -> published value
+    kept: Collection[str] = ()
+    schema: Collection[str] = ()  # identifiers, as published
+    roster: frozenset[str] = frozenset()
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        """The folded words that the published queries show in any case."""
+        shown = (*self.kept, *self.schema)
+        words = {word for name in shown for word in (*words_of(name), *re.findall(r"\w+", fold(name)))}
+        return frozenset(words | {f"{word}s" for word in words} | {word.removesuffix("s") for word in words})
+
+    @cached_property
+    def kept_phrases(self) -> frozenset[str]:
+        return frozenset(" ".join(words_of(value)) for value in self.kept)
+
+    @cached_property
+    def kept_words(self) -> frozenset[str]:
+        return frozenset(word for phrase in self.kept_phrases for word in phrase.split())
+
+    @cached_property
+    def kept_numbers(self) -> frozenset[Decimal]:
+        return frozenset(Decimal(match[1]) for value in self.kept if (match := _NUMBER.fullmatch(value)))
+
+    @cached_property
+    def replaced_numbers(self) -> dict[Decimal, str]:
+        matches = ((_NUMBER.fullmatch(raw), published) for raw, published in self._replaced)
+        return {Decimal(match[1]): published.lstrip("+-") for match, published in matches if match}
+
+    @cached_property
+    def replaced_dates(self) -> dict[str, str]:
+        return {raw[:10]: published[:10] for raw, published in self._replaced if re.match(r"\d{4}-\d\d-\d\d", raw)}
+
+    @cached_property
+    def replaced_endings(self) -> dict[str, str]:
+        """By their last seven digits, since a telephone number is written with and without its prefixes."""
+        digits = ((re.sub(r"\D", "", raw), new) for raw, new in self._replaced if not re.search(r"[^\W\d]", raw))
+        return {number[-7:]: published for number, published in digits if len(number) >= 7}
+
+    @cached_property
+    def _replaced(self) -> list[tuple[str, str]]:
+        """Without wildcards, and in an order that does not depend on the mapping's."""
+        return sorted((raw.strip("%_* "), published.strip("%_* ")) for raw, published in self.replaced.items())
+
+    @cached_property
+    def _phrases(self) -> dict[str, str]:
+        """The ways to refer to each replaced value: in whole, or by a part that could mean nothing else."""
+        wholes: dict[str, str] = {}
+        parts: dict[str, str] = {}
+        for raw, published in self._replaced:
+            for piece, stand_in in _pieces(raw, published):
+                words = words_of(piece)[:LONGEST_VALUE]
+                if all(word.isdecimal() for word in words):
+                    continue
+                wholes.setdefault(" ".join(words), stand_in)
+                for part in _telling_parts(words):
+                    parts.setdefault(part, stand_in)
+        return {part: stand_in for part, stand_in in parts.items() if part not in self.kept_phrases} | wholes
+
+    @cached_property
+    def _first_words(self) -> frozenset[str]:
+        return frozenset(phrase.partition(" ")[0] for phrase in self._phrases)
+
+    def references(self, text: str) -> Iterator[tuple[Sequence[Word], str]]:
+        """The words of a text that refer to a replaced value, with what was published for that value."""
+        words, start = split_words(text), 0
+        while start < len(words):
+            length, published = self._longest_reference(words[start : start + LONGEST_VALUE])
+            if length:
+                yield words[start : start + length], published
+            start += length or 1
+
+    def _longest_reference(self, words: Sequence[Word]) -> tuple[int, str]:
+        first = words[0]
+        if first.folded in self._first_words or first.folded.removesuffix("s") in self._first_words:
+            for length in range(len(words), 0, -1):
+                phrase = " ".join(word.folded for word in words[:length])
+                if length == 1 and len(phrase) <= 2 and is_ordinary(phrase) and first.text not in self.replaced:
+                    break  # the state 'IN' is not the word "in"
+                singular = phrase.removesuffix("s") if len(phrase) > 3 else phrase
+                if published := self._phrases.get(phrase) or self._phrases.get(singular):
+                    return length, published
+        if published := self._phrases.get(written_as_one(words[:2])):
+            return 2, published
+        return 0, ""
+
+
+def _pieces(raw: str, published: str) -> Iterator[tuple[str, str]]:
+    """A pattern such as 'ada%quill' was replaced piece by piece."""
+    if raw.count("%") == published.count("%"):
+        return zip(raw.split("%"), published.split("%"), strict=True)
+    return iter([(raw, published)])
+
+
+def _telling_parts(words: Sequence[str]) -> Iterator[str]:
+    """'Ada' or 'blue harbor', but not the 'prod' of 'acme-prod' or the 'of the' of 'Bank of the North'."""
+    if len(words) == 1:
+        return
+    names = [_is_name(word) for word in words]
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + LONGEST_PART, len(words)) + 1):
+            part = words[start:end]
+            edges_are_long = end - start > 1 and min(len(part[0]), len(part[-1])) > 3
+            if any(names[start:end]) or (edges_are_long and not all(map(is_jargon, part))):
+                yield " ".join(part)
+
+
+def _is_name(word: str) -> bool:
+    if word.isdecimal():
+        return len(word) > 4
+    return (len(word) > 2 or not word.isascii()) and (may_be_name(word) or not (is_ordinary(word) or is_public(word)))

@@ -1,0 +1,152 @@
+"""Which words of a table, column, schema or alias name somebody.
+
+The data is useless without its names, and they are full of words that no lexicon has. So here, unlike in prose, a word
+stays unless something speaks against it. The less a name is part of the shared schema, the less it takes.
+"""
+
+import re
+from collections.abc import Container, Iterable, Sequence
+from decimal import Decimal
+from itertools import pairwise
+from typing import Literal
+
+from turnmine.deid.lexicon.roster import mentions
+from turnmine.deid.lexicon.tokens import in_public_phrases, names_nobody
+from turnmine.deid.lexicon.words import (
+    Word,
+    glued_words,
+    is_common,
+    is_given_name,
+    is_jargon,
+    is_ordinary,
+    is_personal_name,
+    is_rare,
+    is_unknown,
+    may_be_name,
+    split_words,
+    words_of,
+)
+from turnmine.deid.pseudonyms import Pseudonyms, is_pseudonym
+from turnmine.deid.recognition.entities import NAMES, ORGANIZATION, PERSON, Finding
+from turnmine.deid.text.context import Context
+
+Role = Literal["schema", "table", "column", "alias"]
+
+SHORTEST_NAME = 4
+SHORTEST_SURNAME = 5
+# Where people keep tables of their own, or made for one customer.
+SCRATCH = re.compile(r"dev|dbt|te?mp|scratch|sandbox|sbx|adhoc|playground|personal|wip|exports?|extracts?|tenant")
+
+# Two consonants that start no English word: the first is then likely an initial, as in `ktanaka`.
+_INITIAL = re.compile(r"(?![bcfgps]l|[bcdfgptw]r|[cgpstw]h|s[ckmnpqtw]|[dt]w|kn|ps)[^\Waeiouy]{2}[aeiouy]")
+_SYLLABLE = re.compile(r"[aeiouy]+")
+
+
+def private_words(
+    name: str, role: Role, findings: Iterable[Finding], roster: Container[str], schema: str = ""
+) -> frozenset[str]:
+    """Folded. `schema` is the one that a table is in."""
+    words = split_words(name)
+    found = {word: finding.kind for finding in findings for word in words if finding.start <= word.start < finding.end}
+    private = {word for _, spelt in mentions(words, roster) for word in spelt}
+    private |= {word for word, kind in found.items() if kind not in NAMES and not is_jargon(word.text)}
+    private |= _full_names(words, found)
+    undecided = set(words) - in_public_phrases(words)
+    undecided -= {word for word in words if names_nobody(word.text) or is_pseudonym(word.text)}
+    if _is_scratch(name, role, schema):
+        private |= {word for word in undecided if _is_owner(word, role)}
+    else:
+        private |= {word for word in undecided if _is_name(word, role, found.get(word))}
+    if role == "alias" and " " in name:  # a heading is written as prose is, so the model can be trusted with it
+        private |= {word for word in undecided if found.get(word) == PERSON and may_be_name(word.text)}
+    if role == "table" and _is_named_after_somebody(words, found) and words[0] in undecided:
+        private.add(words[0])
+    return frozenset(word.folded for word in private)
+
+
+def _is_scratch(name: str, role: Role, schema: str) -> bool:
+    if role == "schema" and words_of(name)[:1] in (["user"], ["usr"], ["u"]):
+        return True
+    return role in ("schema", "table") and any(map(SCRATCH.fullmatch, words_of(f"{schema} {name}")))
+
+
+def _full_names(words: Sequence[Word], found: dict[Word, str]) -> set[Word]:
+    """`mark_baker`: a given name and a surname that the model takes for a person."""
+    return {
+        word
+        for first, last in pairwise(words)
+        if found.get(first) == found.get(last) == PERSON
+        if is_given_name(first.text) and may_be_name(first.text) and not names_nobody(last.text)
+        if may_be_name(last.text) or _could_be_said(last)
+        for word in (first, last)
+    }
+
+
+def _is_owner(word: Word, role: Role) -> bool:
+    """In a scratch name, any word that is not plainly something else."""
+    if is_ordinary(word.text):
+        return is_rare(word.text) or (role == "schema" and may_be_name(word.text))
+    return is_personal_name(word.text) or _is_handle(word) or _could_be_said(word)
+
+
+def _is_name(word: Word, role: Role, found: str | None) -> bool:
+    if is_ordinary(word.text):
+        return False
+    if is_personal_name(word.text) and len(word.text) >= SHORTEST_NAME:
+        # Among the surnames of the world are many words of other languages, in which whole schemas are written.
+        return is_given_name(word.text) or role in ("alias", "schema") or found == PERSON
+    if role == "alias":
+        return _is_handle(word) or (found in (PERSON, ORGANIZATION) and _could_be_said(word))
+    if role == "schema" and _INITIAL.match(word.folded) and _could_be_said(word):
+        return True
+    return role != "column" and _is_handle(word)
+
+
+def _is_named_after_somebody(words: Sequence[Word], found: dict[Word, str]) -> bool:
+    """`zorvanta_renewals`. The English word shows that the schema is not just written in another language."""
+    if not words or found.get(words[0]) not in (PERSON, ORGANIZATION) or not _could_be_said(words[0]):
+        return False
+    return any(len(word.text) > SHORTEST_NAME and is_common(word.text) for word in words[1:])
+
+
+def _is_handle(word: Word) -> bool:
+    """An initial and a surname."""
+    surname = word.folded[1:]
+    return len(surname) >= SHORTEST_SURNAME and is_personal_name(surname) and is_unknown(word.text)
+
+
+def _could_be_said(word: Word) -> bool:
+    """An unknown word of two syllables or more, and so hardly an abbreviation."""
+    is_long = len(word.text) > SHORTEST_NAME and len(_SYLLABLE.findall(word.folded)) > 1
+    is_made_of_terms = any(map(is_jargon, glued_words(word.text)))
+    return is_unknown(word.text) and not is_made_of_terms and (is_long or not word.folded.isascii())
+
+
+def echoed_words(name: str, context: Context) -> frozenset[str]:
+    """The words of an alias that repeat a value replaced nearby: `quill_revenue` beside `account = 'Quill'`."""
+    echoed = {
+        word.folded
+        for words, _ in context.references(name)
+        if not all(is_jargon(word.text) for word in words)
+        for word in words
+    }
+    numbers = (word for word in words_of(name) if word.isdecimal() and len(word) > 2)
+    return frozenset(echoed.union(number for number in numbers if Decimal(number) in context.replaced_numbers))
+
+
+def rename(name: str, words: Container[str], pseudonyms: Pseudonyms) -> str:
+    """Replace the given words. Neighbours become one pseudonym, the one that they have as a value."""
+    runs: list[list[Word]] = []
+    follows = False
+    for word in split_words(name):
+        if word.folded in words:
+            if follows and name[runs[-1][-1].end : word.start] in ("", " ", "_"):
+                runs[-1].append(word)
+            else:
+                runs.append([word])
+        follows = word.folded in words
+    for run in reversed(runs):
+        start, end = run[0].start, run[-1].end
+        raw = name[start:end].replace("_", " ")
+        name = name[:start] + (pseudonyms.digits(raw) if raw.isdecimal() else pseudonyms.word(raw)) + name[end:]
+    return name

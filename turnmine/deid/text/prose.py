@@ -1,0 +1,161 @@
+"""De-identifies a question or a description, so that it stays readable and agrees with its SQL."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from turnmine.deid.lexicon.clues import continues_name, suspect_tokens
+from turnmine.deid.lexicon.roster import mentions
+from turnmine.deid.lexicon.tokens import names_nobody, tokens_of
+from turnmine.deid.lexicon.words import Word, is_given_name, is_jargon, is_ordinary, may_be_name, split_words, words_of
+from turnmine.deid.pseudonyms import in_case_of, is_pseudonym
+from turnmine.deid.recognition.entities import LONGEST_TEXT, NAMES, UNCHECKED, UNKNOWN_WORD, Finding
+from turnmine.deid.text.context import Context
+from turnmine.deid.text.numbers import is_telephone_number, judge_dates, private_numbers
+from turnmine.deid.text.replacements import Replacement, Scrubbed
+
+REFERENCE, KNOWN_NAME = "REPLACED_VALUE", "KNOWN_NAME"
+
+_WITHIN_NAME = re.compile(r"\.? ?|-| & ")
+
+
+def scrub_text(
+    text: str, findings: Iterable[Finding], context: Context, settled: Iterable[Replacement] = ()
+) -> Scrubbed:
+    """Replace what was found, what the queries had replaced, and every word that nothing speaks for.
+
+    The surest judgements go first, and later ones see only what those left. `settled` are the caller's own.
+    """
+    findings = sorted(findings)
+    if len(text) > LONGEST_TEXT or any(finding.kind == UNCHECKED for finding in findings):
+        return Scrubbed(None)
+    sure = _joined(text, [*settled, *_references(text, context), *_matches(text, findings, context)], context)
+    judged = bytearray(len(text))
+    replacements = _claimed(judged, [*sure, *judge_dates(text, context)])
+    names = _claimed(judged, _names(text, findings, context, judged))
+    replacements += names + _claimed(judged, private_numbers(text, context, names))
+    changes = sorted(each for each in replacements if each.published != each.raw)
+    if not changes:
+        return Scrubbed(text)
+
+    from turnmine.deid.text.anonymizer import anonymize
+
+    return Scrubbed(anonymize(text, changes), tuple(changes))
+
+
+def _claimed(judged: bytearray, replacements: Iterable[Replacement]) -> list[Replacement]:
+    """Those that touch no character already judged. Theirs are then marked."""
+    claimed = []
+    for replacement in list(replacements):
+        if not any(judged[replacement.start : replacement.end]):
+            judged[replacement.start : replacement.end] = b"\1" * len(replacement.raw)
+            claimed.append(replacement)
+    return claimed
+
+
+def _references(text: str, context: Context) -> Iterator[Replacement]:
+    for words, published in context.references(text):
+        start, end = words[0].start, words[-1].end
+        written = in_case_of(text[start:end], published) if is_pseudonym(published) else published
+        yield Replacement(start, end, REFERENCE, text[start:end], written)
+
+
+def _matches(text: str, findings: Sequence[Finding], context: Context) -> Iterator[Replacement]:
+    """What patterns found. Only the very same value, kept in a query, overrules one."""
+    for finding in findings:
+        raw = text[finding.start : finding.end]
+        if finding.kind in NAMES or " ".join(words_of(raw)) in context.kept_phrases:
+            continue
+        if finding.kind in ("HANDLE", "COMPANY") and all(map(is_jargon, words_of(raw))):
+            continue  # "@startDate", "revenue inc refunds"
+        published = context.pseudonyms.text(raw)
+        if finding.kind == "PHONE_NUMBER":
+            if not is_telephone_number(raw):
+                continue
+            published = context.replaced_endings.get(re.sub(r"\D", "", raw)[-7:], published)
+        yield Replacement(finding.start, finding.end, finding.kind, raw, published)
+
+
+def _joined(text: str, replacements: Sequence[Replacement], context: Context) -> list[Replacement]:
+    """Make one of those that overlap, so that nothing of either is left. Neighbours stay apart."""
+    groups: list[list[Replacement]] = []
+    end = 0
+    for replacement in sorted(replacements):
+        if replacement.start >= end:
+            groups.append([])
+        groups[-1].append(replacement)
+        end = max(end, replacement.end)
+    return [_union(text, group, context) for group in groups]
+
+
+def _union(text: str, group: Sequence[Replacement], context: Context) -> Replacement:
+    start, end = group[0].start, max(each.end for each in group)
+    raw = text[start:end]
+    # "Quill Ltd" is the 'Quill' of the query, but an e-mail address with Quill in it is a value of its own.
+    is_name = all(each.kind in (REFERENCE, "ADDRESS", "COMPANY") for each in group)
+    references = [each for each in group if each.kind == REFERENCE and (is_name or each.raw == raw)]
+    wholes = [each for each in group if each.raw == raw and (each.published != raw or len(group) == 1)]
+    if chosen := references or wholes:
+        return Replacement(start, end, chosen[0].kind, raw, chosen[0].published)
+    return Replacement(start, end, group[0].kind, raw, context.pseudonyms.text(raw))
+
+
+def _names(text: str, findings: Sequence[Finding], context: Context, judged: bytearray) -> Iterator[Replacement]:
+    """Neighbouring words of a name get one pseudonym, as the whole value would in SQL."""
+    runs: list[Finding] = []
+    for token, kind in sorted(_named_tokens(text, findings, context, judged).items()):
+        # A reference may have taken a part of a token: the `Quill` of `QuillAda`.
+        for free in re.finditer(b"\0+", judged[token.start : token.end]):
+            start, end = token.start + free.start(), token.start + free.end()
+            if runs and _WITHIN_NAME.fullmatch(text, runs[-1].end, start) and 1 not in judged[runs[-1].end : start]:
+                start = runs.pop().start
+            runs.append(Finding(start, end, kind))
+    for run in runs:
+        raw = text[run.start : run.end]
+        is_affix = "_" in (raw[0], raw[-1]) and all(map(is_ordinary, words_of(raw)))  # the `dev_` of `dev_aquill`
+        if not is_affix:
+            yield Replacement(run.start, run.end, run.kind, raw, context.pseudonyms.word(raw))
+
+
+def _named_tokens(text: str, findings: Sequence[Finding], context: Context, judged: bytearray) -> dict[Word, str]:
+    tokens = tokens_of(text)
+    ends = [token.end for token in tokens]
+
+    def between(start: int, end: int) -> list[Word]:
+        return tokens[bisect_right(ends, start) : bisect_right(ends, end - 1) + 1]
+
+    named = {token: UNKNOWN_WORD for token in suspect_tokens(text, tokens) if not _is_shown(token, context)}
+    for finding in findings:
+        name = between(finding.start, finding.end)
+        undecided = [token for token in name if not any(judged[token.start : token.end])]
+        if finding.kind in NAMES and not (undecided and _is_overruled(undecided, context)):
+            named |= {token: finding.kind for token in name if not _is_published_pseudonym(token, context)}
+    for _, words in mentions(split_words(text), context.roster) if context.roster else ():
+        if " ".join(word.folded for word in words) not in context.kept_phrases:
+            named |= dict.fromkeys(between(words[0].start, words[-1].end), KNOWN_NAME)
+    for before, token in pairwise(tokens) if named else ():
+        if before in named and continues_name(text, before, token) and not _is_shown(token, context):
+            named.setdefault(token, named[before])
+    return named
+
+
+def _is_shown(token: Word, context: Context) -> bool:
+    """Whether the published queries show this word in any case."""
+    if token.text.istitle() and is_given_name(token.text) and may_be_name(token.text):
+        return token.folded in context.kept_words  # a column called `mark` does not clear 'Mark'
+    words = words_of(token.text)
+    others = [word for word in words if word not in context.vocabulary]
+    return token.folded in context.vocabulary or (len(others) < len(words) and all(map(is_jargon, others)))
+
+
+def _is_published_pseudonym(token: Word, context: Context) -> bool:
+    return is_pseudonym(token.text) and token.folded in context.vocabulary
+
+
+def _is_overruled(name: Sequence[Word], context: Context) -> bool:
+    """What the model takes for a company may be a product that a query kept, or a column."""
+    if " ".join(word for token in name for word in words_of(token.text)) in context.kept_phrases:
+        return True
+    shown = [_is_shown(token, context) for token in name]
+    return any(shown) and all(each or names_nobody(token.text) for each, token in zip(shown, name, strict=True))

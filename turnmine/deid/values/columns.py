@@ -1,0 +1,187 @@
+"""What kind of values a column holds, judged by its name.
+
+The last word that the vocabulary knows decides: `customer_status` is a category and `status_owner` a person. A word
+such as `name` or `id` asks the word before it, or else the table: `products.name`, `customers.name`.
+"""
+
+import re
+import tomllib
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+from turnmine.core.spans import Origin
+from turnmine.deid.lexicon.words import is_jargon, is_ordinary, may_be_name, words_of
+
+Kind = Literal[
+    "person",  # names, contact details, and ids of people and their devices
+    "organisation",
+    "secret",
+    "record",  # the id of an order, a ticket or the like
+    "text",
+    "birth",
+    "location",  # finer than a town
+    "pay",  # and other numbers about one person, such as age
+    "pay_total",
+    "sensitive",  # categories such as diagnosis or religion
+    "coded",  # a public list of codes, such as those of procedures or of industries
+    "time",
+    "measure",
+    "total",
+    "count",
+    "status",  # a short list that never holds names: status, type, currency
+    "category",  # one that seldom does: segment, channel, department
+    "place",
+    "product",  # things that have names of their own
+    "label",  # an open list, which may well hold names: campaigns, tags, paths
+    "unknown",
+    "opaque",  # the name says nothing: c1, value
+    "untraced",
+    "always_keep",  # these two come from the supplier's policy
+    "always_replace",
+]
+IDENTITIES: frozenset[Kind] = frozenset({"person", "organisation", "secret", "always_replace"})
+IDENTIFYING: frozenset[Kind] = IDENTITIES | {"record", "location"}
+CLOSED: frozenset[Kind] = frozenset({"status", "category", "place", "sensitive", "coded"})
+LISTS: frozenset[Kind] = CLOSED | {"product", "label"}
+
+SHORTEST_GLUED = 4
+# What a word anywhere in the name makes of the kind that the last word gave: birth_year, salary_amount, hiv_status.
+_STRICTER: dict[Kind, tuple[Kind, ...]] = {
+    "birth": ("time", "unknown", "opaque", "record"),
+    "pay": ("measure", "unknown", "opaque", "time"),
+    "sensitive": ("status", "category", "product", "label", "unknown", "opaque"),
+    "location": ("label", "unknown", "opaque", "record"),
+}
+
+
+@cache
+def _vocabulary() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("column_words.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _section(name: str) -> dict[str, Any]:
+    """Each word of a section, with the name of its list."""
+    return {word: group for group, words in _vocabulary()[name].items() for word in words.split()}
+
+
+@lru_cache(maxsize=100_000)
+def kind_of(origin: Origin) -> Kind:
+    if origin.via == "count":
+        return "count"
+    kind = _kind_of_name(origin.column, origin.table) if origin.column else "untraced"
+    if origin.via == "total":
+        totals: dict[Kind, Kind] = {"pay": "pay_total", "birth": "pay_total", "location": "location"}
+        return totals.get(kind, "total")
+    if origin.via == "part":
+        return "birth" if kind == "birth" else "time"
+    if origin.via == "constant" and kind in ("untraced", "unknown", "text"):
+        return "label"
+    return kind
+
+
+@lru_cache(maxsize=10_000)
+def subject_of(table: str) -> Kind:
+    """What one row of a table is: `dim_customers` holds people."""
+    words = [_stem(word) for word in _words(table)]
+    kinds = [kind for word in words if (kind := _section("kinds").get(word)) not in (None, "opaque", "time")]
+    subject: Kind = kinds[-1] if kinds else "unknown"
+    return "person" if subject == "pay" else subject
+
+
+def reads_as_column(text: str) -> bool:
+    """'Customer Name' does, and 'Ada Quill' does not."""
+    words = words_of(text)
+    known = [_is_known(_stem(word)) and not may_be_name(word) for word in words]
+    return any(known) and all(is_known or is_jargon(word) for word, is_known in zip(words, known, strict=True))
+
+
+def _kind_of_name(column: str, table: str) -> Kind:
+    words = _words(column)
+    if "of" in words[1:-1]:  # line_of_business is a business line
+        head, rest = words[: words.index("of")], words[words.index("of") + 1 :]
+        words = [*rest, *(["count"] if head[-1:] in (["number"], ["num"], ["no"]) else head)]
+    kind = _kind_of_words(words, table) if words else "opaque"
+    mentioned = {_kind_of_word(word) for word in words}
+    return next((strict for strict, kinds in _STRICTER.items() if strict in mentioned and kind in kinds), kind)
+
+
+def _kind_of_words(words: list[str], table: str) -> Kind:
+    *before, last = words
+    if words == ["key"]:  # of a table of keys and values
+        return "unknown"
+    if before and _is_known(before[-1] + last):  # a term of two words: post_code, security_answer
+        return _kind_of_words([*before[:-1], before[-1] + last], table)
+    if head := _section("heads").get(last):
+        return _kind_of_head(head, before, table)
+    if before and (prefixed := _section("prefixes").get(words[0])) and not _is_contact(words):
+        return prefixed  # type: ignore[no-any-return]
+    kind = _kind_of_word(last)
+    if kind in ("label", "product") and before and _kind_of_word(before[-1]) == "person":
+        return "unknown"  # player_tag may be one for each player
+    if kind not in ("unknown", "opaque") or not before:
+        return kind
+    kind = _kind_of_words(before, table)
+    if last in ("value", "val") and kind in ("record", "organisation", "product"):  # order_value, deal_value
+        return "measure"
+    if len(last) <= 3 or last in _section("qualifiers"):  # amount_usd, created_at_local
+        return "label" if kind in ("status", "category", "place") else kind
+    # A word that is not understood follows, so the column may be about something else: region_honcho, on_call.
+    return "unknown" if kind in ("time", "measure", "record", *LISTS) and kind != "sensitive" else kind
+
+
+def _is_contact(words: list[str]) -> bool:
+    """`num_telefono` is a number of one, and `num_customers` a number of them."""
+    return words[0] in ("num", "n") and not words[-1].endswith("s")
+
+
+def _kind_of_head(head: str, before: list[str], table: str) -> Kind:
+    about = _kind_of_words(before, table) if before else subject_of(table)
+    if about in ("person", "organisation", "secret", "birth", "location", "sensitive", "coded"):
+        return about
+    if before and about in ("status", "category", "place", "time"):
+        return about
+    if head == "id":
+        return "count" if before and before[-1] in ("row", "line", "seq", "sequence", "page") else "record"
+    if head == "code":
+        return "record" if about == "record" else "label"
+    if head == "name" and about in LISTS:
+        return "label" if about == "label" else "product"
+    return "measure" if head == "end" and about == "measure" else "person"
+
+
+def _kind_of_word(word: str) -> Kind:
+    kinds = _section("kinds")
+    kind: Kind = kinds.get(word) or kinds.get(_stem(word)) or _kind_of_form(word)
+    return kind
+
+
+def _kind_of_form(word: str) -> Kind:
+    if len(word) > 6 and word.endswith("ee") and (is_ordinary(word[:-2]) or is_ordinary(word[:-1])):
+        return "person"  # one to whom something is done: grantee, licensee
+    return "opaque" if len(word) == 1 else "unknown"
+
+
+def _words(name: str) -> list[str]:
+    return [part for word in words_of(name) if not word.isdecimal() for part in _unglued(word)]
+
+
+def _is_known(word: str) -> bool:
+    return word in _section("kinds") or word in _section("heads")
+
+
+def _stem(word: str) -> str:
+    forms = (re.sub("ies$", "y", word), word.removesuffix("s"), word.removesuffix("es"), word.removeprefix("sub"))
+    return next((form for form in forms if len(form) > 1 and form != word and _is_known(form)), word)
+
+
+def _unglued(word: str) -> list[str]:
+    """Split words written as one, at the longest ending that is known: customerid, geburtsdatum."""
+    if _is_known(_stem(word)) or (is_ordinary(word) and not word.endswith(("name", "id"))) or len(word) > 40:
+        return [word]
+    for cut in range(1, len(word) - 1):
+        start, ending = word[:cut], word[cut:]
+        if _is_known(ending) and (len(ending) >= SHORTEST_GLUED or _is_known(start) or ending in ("id", "nr")):
+            return [*_unglued(start), ending]
+    return [word]

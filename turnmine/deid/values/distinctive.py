@@ -1,0 +1,53 @@
+"""The parts of a replaced value that give it away wherever they appear.
+
+'Brindlewood Logistics' is given away by `brindlewood`, but `logistics` can go on being used. 'Blue Harbor Dental' has
+no such word, and is given away only as a whole.
+"""
+
+from functools import cache, lru_cache
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import TokenType
+
+from turnmine.deid.lexicon.tokens import in_public_phrases
+from turnmine.deid.lexicon.words import is_jargon, is_known, is_public, listed_words, split_words, words_of
+from turnmine.deid.values.columns import IDENTITIES
+from turnmine.deid.values.rulings import Ruling
+
+SHORTEST_WORD = 4
+LONGEST_PHRASE = 6
+
+
+def is_identity(ruling: Ruling) -> bool:
+    """Replaced for what it is, and not merely for lack of proof."""
+    is_named = ruling.kind in IDENTITIES or ruling.verdict.reason == "holds a name"
+    return is_named and ruling.verdict.action == "replace" and ruling.piece.form in ("string", "quoted_name")
+
+
+@lru_cache(maxsize=100_000)
+def distinctive_parts(value: str) -> tuple[str, ...]:
+    """Folded words, or else one phrase of them."""
+    words = words_of(value)
+    if any(character.isdecimal() for character in value) and len(words) > 4 and value.isalnum():
+        return ()  # a hash or a token, whose runs of letters are chance
+    if is_public(value):
+        return ()
+    if found := tuple(filter(is_distinctive, words)):
+        places = {word.folded for word in in_public_phrases(split_words(value))} if len(words) > 2 else set()
+        return tuple(word for word in found if word not in places)  # not the 'york' of 'New York Times'
+    is_phrase = 1 < len(words) <= LONGEST_PHRASE and all(map(str.isalpha, words)) and " " in value.strip()
+    return (" ".join(words),) if is_phrase and not all(map(is_jargon, words)) else ()
+
+
+@lru_cache(maxsize=100_000)
+def is_distinctive(word: str) -> bool:
+    is_long = len(word) >= (SHORTEST_WORD if word.isascii() else 2)
+    return is_long and word.isalpha() and word not in _language() and not is_known(word)
+
+
+@cache
+def _language() -> frozenset[str]:
+    """Words that any statement may hold, whoever is called so."""
+    functions = (name for function in exp.ALL_FUNCTIONS for name in function.sql_names())
+    spelt = (*functions, *TokenType.__members__, *listed_words("public_domains"), *listed_words("telling"))
+    return frozenset(word for name in spelt for word in name.lower().split("_"))

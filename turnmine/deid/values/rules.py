@@ -1,0 +1,200 @@
+"""The rules for a value in SQL. It is replaced unless its role, its column and its shape show it to be safe."""
+
+import re
+from functools import lru_cache
+
+from turnmine.core.spans import Form, Role
+from turnmine.deid.lexicon.words import is_common, is_jargon, is_year, listed_words, may_be_name, words_of
+from turnmine.deid.values.categories import is_placeholder, judge_category, judge_key
+from turnmine.deid.values.columns import CLOSED, IDENTIFYING, LISTS, Kind, reads_as_column
+from turnmine.deid.values.shapes import CLOCK, NUMBER, is_boundary, is_period, is_round, is_structure, read_date
+from turnmine.deid.values.verdicts import Verdict, keep, keep_if, replace
+
+FIRST_BUSINESS_YEAR = 2015  # an earlier day, in a column that does not say what it holds, may be a birthday
+
+IDENTIFIES = replace("identifies somebody")
+ABOUT_ONE_PERSON = replace("about one person")
+_QUANTITIES: tuple[Kind, ...] = ("measure", "total", "pay_total", "count")
+_CHARACTER_RANGES = re.compile(r"\[\^?(?:\w-\w|[ .,_-])+\]")  # in LIKE '[A-Z][0-9]%'
+_CODE = re.compile(r"[A-Z]{0,2}\d[\dA-Z.%-]{0,11}")
+_AILMENTS = ("itis", "osis", "emia", "noma", "phoma", "pathy", "ectomy", "phrenia")
+_PARAMETERS: tuple[Role, ...] = ("structure", "argument", "label", "unknown", "key")
+
+
+@lru_cache(maxsize=200_000)
+def judge(value: str, form: Form, role: Role, kind: Kind, singled_out: bool) -> Verdict:
+    """`singled_out` says that the statement picks one person."""
+    if role == "name" or (role == "structure" and form == "number"):
+        return keep("structure")
+    if kind == "always_keep":
+        return keep("policy")
+    if role == "unequal":
+        role = "equal"
+    if role == "cell" and (verdict := _judge_cell(value, kind, singled_out)):
+        return verdict
+    if form == "quoted_name" and reads_as_column(value):  # in `buyer = "Account Owner"` the quotes are meant
+        return keep("structure")
+    if kind == "coded" and _CODE.fullmatch(value):
+        return ABOUT_ONE_PERSON if singled_out else keep("category value")
+    if form == "bytes":
+        return keep_if(len(value) <= 2 and kind not in IDENTIFYING, "flag", "binary data")
+    if form == "date_part":
+        return _judge_date_part(value, kind)
+    if form == "number":
+        return _judge_number(value, role, kind, singled_out)
+    return _judge_string(value, role, kind, singled_out)
+
+
+def _judge_date_part(part: str, kind: Kind) -> Verdict:
+    is_early_year = is_year(part) and int(part) < FIRST_BUSINESS_YEAR and not is_round(part, 3)
+    may_be_birth = kind in ("birth", "opaque", "always_replace") or (is_early_year and kind != "time")
+    return keep_if(not may_be_birth, "business date", "may be a date of birth")
+
+
+def _judge_cell(value: str, kind: Kind, singled_out: bool) -> Verdict | None:
+    """What holds for a cell of a result alone. Otherwise it is judged like a value tested for equality."""
+    if kind in ("untraced", "text") and value.strip():
+        return replace("source column not known" if kind == "untraced" else "free text")
+    if not NUMBER.fullmatch(value):
+        return None
+    if kind in ("total", "count") or (kind == "pay_total" and not singled_out):
+        return keep("aggregate")
+    if kind == "measure" and not singled_out:
+        return keep_if(len(value) < 9 or "." in value or is_round(value, 4), "measure", "may be an id")
+    is_personal = kind == "pay" or (kind == "unknown" and singled_out)
+    return ABOUT_ONE_PERSON if is_personal and float(value) not in (0, 1) else None
+
+
+def _judge_string(value: str, role: Role, kind: Kind, singled_out: bool) -> Verdict:
+    text = value.strip("%*_ ") if role == "pattern" else value.strip()
+    if is_structure(value) and (
+        role in _PARAMETERS or kind in ("time", "status", "category") or not any(map(str.isalnum, text))
+    ):
+        return keep("structure")
+    if role == "pattern" and not any(map(str.isalnum, _CHARACTER_RANGES.sub("", text))):
+        return keep("structure")
+    if role == "secret" or kind in ("secret", "always_replace"):
+        return replace("policy" if kind == "always_replace" else "secret")
+    if role == "key":
+        return judge_key(text)
+    is_initial = len(text) == 1 and text.isalpha() and text.isascii() and not (singled_out and kind == "sensitive")
+    if is_initial or is_placeholder(text):
+        return keep("placeholder")
+    if (verdict := judge_time(text, role, kind, singled_out)) is not None:
+        return verdict
+    if NUMBER.fullmatch(text):
+        return _judge_number(text.lstrip("+-"), "argument" if role == "structure" else role, kind, singled_out)
+    return _judge_words(text, role, kind, singled_out)
+
+
+def _judge_words(text: str, role: Role, kind: Kind, singled_out: bool) -> Verdict:
+    if kind in IDENTIFYING or kind == "birth":
+        return keep("wording") if _is_wording(text, role, kind) else IDENTIFIES
+    if singled_out and _is_intimate(words_of(text), kind):
+        return ABOUT_ONE_PERSON
+    if role == "unknown":
+        return keep_if(all(map(is_jargon, words_of(text))), "wording", "its use is not known")
+    if kind in LISTS:
+        return judge_category(text, kind)
+    is_label = role in ("label", "argument") or kind in ("time", *_QUANTITIES)
+    return judge_category(text, "label" if is_label else kind)
+
+
+def _is_wording(text: str, role: Role, kind: Kind) -> bool:
+    """Whether a string beside a name or an id is said about it, and is not one of them."""
+    words = words_of(text)
+    if kind == "record":  # meta_key = 'billing_country', ticket_no LIKE 'INC%'
+        is_prefix = role in ("pattern", "label") and len(text.strip("-_#")) <= 3 and text.isupper()
+        if is_prefix or all(map(is_jargon, words)):
+            return True
+    if role == "label":  # COALESCE(owner, 'nobody yet')
+        is_plain = text.islower() and all(is_common(word) and not may_be_name(word) for word in words)
+        return is_plain or all(map(is_jargon, words))
+    # A function may be searching: STRPOS(owner, 'sky'). SPLIT_PART(owner, ' and ', 1) is not.
+    is_filler = all(is_jargon(word) or (word in listed_words("grammar") and not may_be_name(word)) for word in words)
+    return role == "argument" and text.islower() and is_filler
+
+
+def _is_intimate(words: list[str], kind: Kind) -> bool:
+    if kind in ("sensitive", "coded") or (kind == "text" and not all(map(is_jargon, words))):
+        return True
+    return any(word in listed_words("sensitive") or word.endswith(_AILMENTS) for word in words)
+
+
+def judge_time(text: str, role: Role, kind: Kind, singled_out: bool) -> Verdict | None:
+    """None if the text is no date, period or time of day."""
+    if kind in IDENTIFYING and role not in _PARAMETERS:
+        return None
+    if text.isdecimal() and kind not in ("time", "birth", "label", "unknown"):
+        return None
+    if is_period(text) or CLOCK.fullmatch(text):
+        is_birth = kind == "birth" and role not in ("range", "argument")
+        return keep_if(not is_birth, "business date", "date of birth")
+    if not (date := read_date(text)):
+        return None
+    day, _, time = date
+    if kind == "birth":
+        is_cohort = role == "range" and (day.month, day.day) in ((1, 1), (12, 31))
+        return keep_if(is_cohort, "threshold", "date of birth")
+    if singled_out and role in ("equal", "pattern", "cell") and not (day.day == 1 and is_boundary(day, time)):
+        return ABOUT_ONE_PERSON
+    if role == "argument" and 1900 < day.year < FIRST_BUSINESS_YEAR and not is_boundary(day, time):
+        return replace("may be a date of birth")  # DATEDIFF('year', '1979-02-17', CURRENT_DATE)
+    is_open = role in ("equal", "row", "cell") and kind in ("opaque", "untraced", "text")
+    is_business = kind == "time" or is_boundary(day, time) or (day.year >= FIRST_BUSINESS_YEAR and not is_open)
+    return keep_if(is_business, "business date", "may be a date of birth")
+
+
+def _judge_number(number: str, role: Role, kind: Kind, singled_out: bool) -> Verdict:
+    if len(number) > 40:
+        return replace("not a threshold")
+    size = abs(float(number)) if NUMBER.fullmatch(number) else float("inf")
+    if role == "secret":  # the coordinates of a point; whole degrees and the codes of map projections say nothing
+        return keep_if(is_round(number, 2) or number in ("4326", "3857"), "constant", "a place or a secret")
+    if kind == "always_replace" and role != "argument":
+        return replace("policy")
+    if role == "range":
+        return _judge_bound(number, size, kind, singled_out)
+    if role in ("equal", "pattern", "row", "cell"):
+        return _judge_exact(number, size, role, kind, singled_out)
+    if kind == "location":
+        return keep_if(is_round(number) or size in (180, 360), "constant", "a place or a secret")
+    if role == "label" and kind in (*IDENTIFYING, "pay"):
+        return keep_if(size <= 10, "constant", "identifies somebody")
+    is_factor = role in ("argument", "label") and "." in number and (kind in _QUANTITIES or size < 10)
+    is_small = size <= (100 if role == "key" else 12)  # a key may be the position of a percentile
+    is_plain = is_small or is_round(number, 1 if role in ("key", "unknown") else 3) or is_year(number)
+    return keep_if(is_plain or is_factor or kind == "time", "constant", "too exact for a constant")
+
+
+def _judge_bound(number: str, size: float, kind: Kind, singled_out: bool) -> Verdict:
+    if kind == "time" or (kind in _QUANTITIES and size < 1e9):
+        return keep("threshold")
+    if kind == "birth":
+        return keep_if(size < 130 or is_year(number), "threshold", "date of birth")
+    if kind in IDENTIFYING or (kind == "pay" and singled_out):
+        return keep_if(is_round(number), "threshold", "too exact for a threshold")
+    is_plain = is_round(number, 4 if kind != "opaque" else 3) or is_year(number) or (size < 10 and "." in number)
+    return keep_if(is_plain or judge_time(number, "range", kind, False), "threshold", "too exact for a threshold")
+
+
+def _judge_exact(number: str, size: float, role: Role, kind: Kind, singled_out: bool) -> Verdict:
+    """A number tested for equality is an id, unless the column says otherwise."""
+    if size == 0:
+        return keep("flag")
+    if kind in IDENTIFYING:
+        return IDENTIFIES
+    if kind == "birth":
+        return keep_if(size <= 12 and not singled_out, "threshold", "date of birth")
+    if size == 1:
+        return keep("flag")
+    if singled_out and kind in ("pay", "pay_total", "sensitive", "measure"):
+        return ABOUT_ONE_PERSON
+    if kind == "time":
+        return judge_time(number, role, kind, singled_out) or keep("business date")
+    if kind == "count" or (kind in CLOSED and size < 10_000):
+        return keep("category value")
+    if kind in ("measure", "total", "pay_total") or (kind == "pay" and size < 130):
+        return keep_if(size < 1000 or is_round(number) or is_year(number), "threshold", "not a threshold")
+    is_small = size <= 12 or is_year(number) or (role == "row" and is_round(number, 1))
+    return keep_if(is_small and kind in ("product", "label", "unknown", "text"), "category value", "not a threshold")
