@@ -1,46 +1,44 @@
 """The `turnmine` command."""
 
-import pkgutil
 import sys
 
 import click
 
+from turnmine.cli.audit import forget, trace
+from turnmine.cli.candidates import candidates
+from turnmine.cli.demo import demo
+from turnmine.cli.evaluate import evaluate, rephrase
+from turnmine.cli.expand import expand
+from turnmine.cli.ledger import ledger
+from turnmine.cli.release import release, verify
+from turnmine.cli.review import label_studio, review
+from turnmine.cli.run import run
+from turnmine.cli.score import score
+from turnmine.cli.setup import check, init
+from turnmine.cli.ui import ui
 from turnmine.core.errors import StageError, UserError
 
-# Each command's module, in the order of the help page.
-COMMANDS = {
-    "demo": "demo",
-    "run": "run",
-    "candidates": "candidates",
-    "ledger": "ledger",
-    "init": "setup",
-    "check": "setup",
-    "ui": "ui",
-    "trace": "audit",
-    "forget": "audit",
-    "review": "review",
-    "label-studio": "review",
-    "release": "release",
-    "verify": "release",
-    "score": "score",
-    "evaluate": "evaluate",
-    "expand": "expand",
-    "rephrase": "evaluate",
+SECTIONS = {
+    "Mine": [demo, run, candidates, ledger, init, check, ui],
+    "Audit": [trace, forget],
+    "Review and release": [review, label_studio, release],
+    "Use a release": [verify, score, evaluate, expand, rephrase],
 }
 
 
 class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = pkgutil.resolve_name(f"turnmine.cli.{COMMANDS[cmd_name]}:{cmd_name.replace('-', '_')}")
-        return command
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """By who uses them, and with each summary whole: click would cut it to one line."""
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{one.name:<12}", one.get_short_help_str(limit=200)) for one in commands])
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=Commands,
+    commands=[command for commands in SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="turnmine")
 def turnmine() -> None:
     """Mine query history into de-identified, labelled, multi-turn text-to-SQL sessions."""
