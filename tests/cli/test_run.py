@@ -19,6 +19,10 @@ def test_help_loads_no_heavy_library():
     assert loaded.isdisjoint({"dagster", "polars", "sqlglot", "duckdb", "fastapi", "rich"})
 
 
+def test_a_misspelt_command_is_guessed():
+    assert "Did you mean 'candidates'" in turnmine("candidtes", expect=2).stderr
+
+
 def test_a_log_with_a_broken_row_is_mined_and_adds_up(tmp_path):
     log = write_log(tmp_path / "log.jsonl", ROWS)
     log.write_text(log.read_text() + '{"user": "cut sho\n')
@@ -84,3 +88,8 @@ def test_a_wrong_database_is_not_remembered(tmp_path):
     log = write_log(tmp_path / "log.jsonl", ROWS)
     assert "neither a DuckDB" in turnmine("run", log, "--database", log, cwd=tmp_path, expect=2).stderr
     assert not (tmp_path / "turnmine-workspace").exists()
+
+
+def test_an_empty_export_is_called_empty(tmp_path):
+    (tmp_path / "log.csv").write_text("user,started_at,sql\n")
+    assert "the files are empty" in turnmine("run", "log.csv", cwd=tmp_path).stdout

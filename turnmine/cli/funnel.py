@@ -8,6 +8,8 @@ from turnmine.candidates.published import publication
 from turnmine.core.workspace import Workspace
 
 BAR_WIDTH = 24
+NO_ROWS = "  No record was found: the files are empty, or the folder holds no export."
+WHY_NO_SESSIONS = "  `turnmine ledger` gives the reason for each row."
 
 MEANINGS = {
     "turn": "a person's question, published",
@@ -41,6 +43,8 @@ def print_funnel(workspace: Workspace, supplier: str) -> None:
     for turn_type, count in sorted(result.turn_mix.items(), key=lambda item: -item[1]):
         bar = "█" * max(1, round(BAR_WIDTH * count / max(result.turn_mix.values())))
         click.echo(f"  {count:>{width},}  {turn_type:<21}  {count / turns:>4.0%} {click.style(bar, fg='cyan')}")
+    if not result.sessions:
+        click.echo(WHY_NO_SESSIONS if result.rows else NO_ROWS)
     click.echo(
         f"\nPrivacy report: {click.format_filename(_short(workspace.published_for(supplier)))}/privacy-report.html"
     )

@@ -117,6 +117,8 @@ def _mend(record: str, separator: str, width: int) -> tuple[str, str | None]:
         problem = "a quote is out of place or never closed"
     elif len(cells) < width or any(cell.strip() for cell in cells[width:]):
         problem = f"the row has {len(cells)} fields where the header has {width}"
+        if len(cells) > width:
+            problem += ": put double quotes around a value that holds the separator"
     else:
         return separator.join('"' + cell.replace('"', '""') + '"' for cell in cells[:width]) + "\n", None
     return separator * (width - 1) + "\n", problem

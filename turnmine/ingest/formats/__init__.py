@@ -37,7 +37,10 @@ class UnknownLayoutError(UserError):
 
 def allowed_formats(source: Source) -> list[Format]:
     if source.format is not None and source.format not in FORMATS:
-        raise UserError(f"There is no format named {source.format!r}. The formats: {', '.join(FORMATS)}.")
+        raise UserError(
+            f"There is no format named {source.format!r}. A format is a vendor's set of columns, and seldom needs "
+            f"naming; CSV, JSON and Parquet are told by their content. The formats: {', '.join(FORMATS)}."
+        )
     if source.columns and source.format not in (None, "generic"):
         raise UserError(f"`columns` maps a log to the generic format. Remove it, or remove format {source.format!r}.")
     if source.columns:
