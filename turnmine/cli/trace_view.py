@@ -2,7 +2,7 @@
 
 import click
 
-from turnmine.audit.trace import TurnTrace
+from turnmine.audit.trace import Review, TurnTrace
 from turnmine.core.printable import printable
 
 LABEL_WIDTH = 13
@@ -19,10 +19,7 @@ def print_trace(turn: TurnTrace) -> None:
         "Dagster runs": [f"read by {turn.ingested_by_run}", f"published by {turn.published_by_run}"],
         "Versions": [f"supplier {turn.supplier}, policy {turn.policy}, {turn.settings_hash}, code {turn.code_version}"],
         "Privacy": [_decision(decision) for decision in turn.decisions],
-        "Reviews": [
-            f"{review.at:%Y-%m-%d %H:%M} {review.reviewer}: {review.action}{'' if review.in_force else ' (not in force)'}"
-            for review in turn.reviews
-        ],
+        "Reviews": [_review(review) for review in turn.reviews],
         "Releases": turn.releases,
     }
     if raw := turn.raw:
@@ -39,3 +36,8 @@ def _decision(decision: dict[str, str]) -> str:
     values = dict.fromkeys(repr(value) for value in (decision.get("raw"), decision["published"]) if value)
     arrow = "→ " if decision["action"] == "replaced" and "raw" not in decision else ""
     return f"{decision['action']:<8}  {where}: {arrow}{' → '.join(values)} ({decision['reason']})"
+
+
+def _review(review: Review) -> str:
+    line = f"{review.at:%Y-%m-%d %H:%M} {review.reviewer}: {review.action}"
+    return line if review.in_force else f"{line} (not in force)"
