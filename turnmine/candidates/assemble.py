@@ -81,7 +81,7 @@ def assemble_turn(
     statement, label = turn.statement, turn.label
     identity = turn_id(key, statement.record_id)
     parent = frames[label.parent - 1] if label.parent else None
-    diff = clean.frame and diff_frames(parent, clean.frame)
+    diff = diff_frames(parent, clean.frame) if clean.frame else None
     frame = clean.frame or salvage_frame(clean.sql, statement.dialect)
     draft = draft_question(label, frame, parent, diff, identity, vocabulary)
     asks_back = label.turn_type == "clarification_request"

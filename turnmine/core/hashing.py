@@ -2,7 +2,7 @@
 
 import hashlib
 import hmac
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,7 +18,19 @@ def digest(*parts: object) -> str:
 
 def keyed_id(key: bytes, prefix: str, source: str) -> str:
     """An id such as `t-8be41f7703ac5d10`. Its 64 bits keep collisions unlikely among hundreds of millions."""
-    return f"{prefix}-{hmac.digest(key, f'{prefix}:{source}'.encode(), 'sha256').hex()[:16]}"
+    return f"{prefix}-{keyed_digest(key, f'{prefix}:{source}'.encode()).hex()[:16]}"
+
+
+def keyed_digest(key: bytes, message: bytes) -> bytes:
+    """HMAC-SHA256. A number's pseudonym takes a dozen, so the key is prepared only once."""
+    signature = _prepared(key).copy()
+    signature.update(message)
+    return signature.digest()
+
+
+@lru_cache(maxsize=16)
+def _prepared(key: bytes) -> hmac.HMAC:
+    return hmac.new(key, digestmod="sha256")
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 
 from turnmine.core.candidate import Candidate, Turn
 from turnmine.core.errors import UserError
@@ -73,13 +72,8 @@ def _texts(turn: Turn) -> Iterator[str | None]:
 
 def _words_in(texts: Iterable[str | None]) -> set[str]:
     # A session's turns repeat each other, so most of its text falls away before the slower search for words.
-    lines = set("\n".join(filter(None, set(texts))).split("\n"))
-    return set().union(*map(_words_in_chunk, set(" ".join(lines).split())))
-
-
-@lru_cache(maxsize=4096)
-def _words_in_chunk(chunk: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(fold(chunk)))
+    chunks = set(" ".join(filter(None, set(texts))).split())
+    return set(_WORD.findall(fold(" ".join(chunks))))
 
 
 def _giveaways(log: Iterable[Decision]) -> Iterator[str]:

@@ -1,11 +1,11 @@
 """Keyed stand-ins for values. With one key, a value gets the same stand-in wherever it appears."""
 
-import hmac
 import math
 import re
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
+from turnmine.core.hashing import keyed_digest
 from turnmine.deid.lexicon.words import VOWELS, fold
 
 CONSONANTS = "bcdfghjklmnprstvwz"
@@ -120,7 +120,7 @@ class Pseudonyms:
                 return number
 
     def _keyed(self, purpose: str, value: str) -> int:
-        return int.from_bytes(hmac.digest(self.key, f"{purpose}:{value}".encode(errors="replace"), "sha256"))
+        return int.from_bytes(keyed_digest(self.key, f"{purpose}:{value}".encode(errors="replace")))
 
 
 def in_case_of(original: str, word: str) -> str:

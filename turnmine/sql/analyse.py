@@ -119,7 +119,7 @@ def _is_unfinished(query: exp.Expr, dialect: str) -> bool:
 def writes(query: exp.Expr) -> bool:
     """PostgreSQL lets a query's CTEs change tables: WITH gone AS (DELETE ... RETURNING *) SELECT ..."""
     ctes = query.args.get("with_")
-    return bool(ctes) and any(isinstance(cte.this, exp.DML) for cte in ctes.expressions)
+    return ctes is not None and any(isinstance(cte.this, exp.DML) for cte in ctes.expressions)
 
 
 def _is_meant_as_query(first: str, words: tuple[str, ...]) -> bool:

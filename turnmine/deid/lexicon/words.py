@@ -11,7 +11,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 import regex
@@ -33,7 +33,7 @@ _STROKED = str.maketrans({"ø": "o", "đ": "d", "ł": "l", "ı": "i", "ð": "d",
 ListName = Literal["placeholders", "public_domains", "platforms", "telling", "titles", "trades", "sensitive", "grammar"]
 
 
-class Word(NamedTuple):
+class Word(msgspec.Struct, frozen=True, order=True, gc=False):
     start: int
     end: int
     text: str
@@ -60,8 +60,15 @@ def _lexicon() -> _Lexicon:
 
 @cache
 def _jargon() -> frozenset[str]:
+    """The listed terms, and those of their plurals that are not names."""
     lines = JARGON.read_text(encoding="utf-8").splitlines()
-    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+    terms = frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+    return terms | ({f"{term}s" for term in terms} - _lexicon().names - _lexicon().surnames)
+
+
+@cache
+def _common() -> frozenset[str]:
+    return _lexicon().common | _jargon()
 
 
 @cache
@@ -78,12 +85,12 @@ def fold(text: str) -> str:
 
 def split_words(text: str) -> list[Word]:
     """The words and numbers of prose or of an identifier: `tmp_AdaQuill2` has tmp, Ada, Quill and 2."""
-    matches = _ASCII_WORD.finditer(text) if text.isascii() else _WORD.finditer(text)
+    matches = (_ASCII_WORD if text.isascii() else _WORD).finditer(text)
     return [Word(match.start(), match.end(), match[0], fold(match[0])) for match in matches]
 
 
 def words_of(text: str) -> list[str]:
-    return [word.folded for word in split_words(text)]
+    return list(map(fold, (_ASCII_WORD if text.isascii() else _WORD).findall(text)))
 
 
 def written_as_one(words: Sequence[Word]) -> str:
@@ -97,13 +104,11 @@ def is_year(number: str) -> bool:
 
 def is_jargon(word: str) -> bool:
     """A term of analytics, business or SQL, which is taken to name nobody."""
-    word, lexicon = fold(word), _lexicon()
-    is_plural = word.endswith("s") and word[:-1] in _jargon()
-    return word in _jargon() or (is_plural and word not in lexicon.names and word not in lexicon.surnames)
+    return fold(word) in _jargon()
 
 
 def is_common(word: str) -> bool:
-    return fold(word) in _lexicon().common or is_jargon(word)
+    return fold(word) in _common()
 
 
 def is_rare(word: str) -> bool:
@@ -184,7 +189,7 @@ def is_typo(word: str) -> bool:
     word = fold(word)
     if not 3 <= len(word) <= LONGEST_WORD or not word.isascii() or word in _lexicon().names:
         return False
-    return any(is_common(meant) and not may_be_name(meant) for meant in _corrections(word))
+    return not all(map(may_be_name, _common().intersection(_corrections(word))))
 
 
 def _corrections(word: str) -> Iterator[str]:

@@ -6,7 +6,9 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from turnmine.core.spans import UNKNOWN, Form, Origin, Origins, Role
 
@@ -21,7 +23,7 @@ _REGEX_PART = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True, gc=False):
     """`value[start:end]` of a literal or a cell."""
 
     start: int
@@ -55,7 +57,7 @@ def _tested_or_key(step: Piece, path: str) -> Piece:
     """A path may have a filter: `$.people[*] ? (@.id == 88)`."""
     before = path[max(0, step.start - 4) : step.start].rstrip(" '\"")[-1:]
     role: Role = "equal" if before == "=" else "range" if before in ("<", ">") else "key"
-    return step if role == "key" else step._replace(role=role, origins=UNKNOWN)
+    return step if role == "key" else replace(step, role=role, origins=UNKNOWN)
 
 
 def _is_json(value: str) -> bool:

@@ -5,6 +5,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from turnmine.core.policy import Policy
 from turnmine.core.spans import Form, Origin, Origins, Role, Span
 from turnmine.deid.lexicon.words import fold
@@ -16,7 +18,7 @@ from turnmine.deid.values.verdicts import Verdict, keep, replace
 _PICKS: tuple[Role, ...] = ("equal", "pattern")
 
 
-class Ruling(NamedTuple):
+class Ruling(Struct, frozen=True, cache_hash=True, gc=False):
     """The verdict on one piece of a value, and the column that led to it."""
 
     piece: Piece
@@ -41,9 +43,11 @@ class Rulebook:
         self.rule = lru_cache(maxsize=100_000)(self._rule)
 
     def rule_statement(self, spans: Sequence[Span], singled_out: bool = False) -> Rulings:
-        rulings = [self.rule(span.value, span.form, span.role, span.origins, singled_out) for span in spans]
-        if not singled_out and any(_picks_person(ruling) for pieces in rulings for ruling in pieces):
-            return self.rule_statement(spans, singled_out=True)
+        rulings = []
+        for span in spans:
+            rulings.append(self.rule(span.value, span.form, span.role, span.origins, singled_out))
+            if not singled_out and any(map(_picks_person, rulings[-1])):
+                return self.rule_statement(spans, singled_out=True)
         return Rulings(rulings, singled_out)
 
     def _rule(self, value: str, form: Form, role: Role, origins: Origins, singled_out: bool) -> tuple[Ruling, ...]:
@@ -57,13 +61,13 @@ class Rulebook:
     def _rule_piece(self, piece: Piece, ordered: list[tuple[Kind, str]], singled_out: bool) -> Ruling:
         """Of several source columns, the one with the strictest verdict counts."""
         kinds = ordered if ordered and piece.role != "key" else self.kinds(piece.origins)
-        rulings = (Ruling(piece, judge(piece.text, piece.form, piece.role, k, singled_out), k, c) for k, c in kinds)
-        ruling = max(rulings, key=lambda ruling: ruling.verdict.strictness)
+        rulings = [Ruling(piece, judge(piece.text, piece.form, piece.role, k, singled_out), k, c) for k, c in kinds]
+        ruling = max(rulings, key=lambda ruling: ruling.verdict.strictness) if len(rulings) > 1 else rulings[0]
         listed = fold(piece.text.strip("%* "))
         if listed in self._always_replace and piece.role not in ("structure", "name"):
-            return ruling._replace(verdict=replace("policy"), kind="always_replace")
+            return Ruling(piece, replace("policy"), "always_replace", ruling.column)
         if listed in self._always_keep and ruling.kind != "always_replace":
-            return ruling._replace(verdict=keep("policy"))
+            return Ruling(piece, keep("policy"), ruling.kind, ruling.column)
         return ruling
 
     def _kinds(self, origins: Origins) -> tuple[tuple[Kind, str], ...]:

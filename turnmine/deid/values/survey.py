@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from turnmine.core.spans import NameKind, Spans
 from turnmine.core.turns import LabelledTurn
 from turnmine.deid.values.previews import rule_preview
@@ -50,7 +52,7 @@ def _no_milder_than(gold: list[tuple[Ruling, ...]], sql: list[tuple[Ruling, ...]
 
     def stricter(ruling: Ruling) -> Ruling:
         other = mildest.get((ruling.piece.text, ruling.piece.role), ruling)
-        return max(ruling, other._replace(piece=ruling.piece), key=_strictness)
+        return max(ruling, replace(other, piece=ruling.piece), key=_strictness)
 
     return [tuple(map(stricter, pieces)) for pieces in sql]
 
