@@ -1,9 +1,11 @@
 import re
 
+import httpx
 import pytest
 from click.testing import CliRunner
 from fastapi.testclient import TestClient
 
+from tests.review.server import running
 from tests.review.sessions import publish, sales
 from turnmine.cli.review import review
 from turnmine.review.access import Access, issue_token, revoke_token
@@ -68,6 +70,17 @@ def test_another_address_is_refused_before_listening_if_nobody_has_a_token(works
     monkeypatch.setattr("turnmine.review.app.listen", lambda *_: pytest.fail("It listened."))
     result = CliRunner().invoke(review, ["--workspace", workspace.root, "--host", "0.0.0.0"])
     assert (result.exit_code, "--add-reviewer" in result.output) == (2, True)
+
+
+def test_a_proxy_opens_nothing_that_has_no_sign_in(api):
+    assert api.get("/api/queue", headers={"X-Forwarded-For": "192.0.2.7"}).status_code == 403
+
+
+def test_once_a_token_is_issued_loopback_needs_one_too(workspace, desk):
+    token = issue_token(workspace, "ben")
+    with running(workspace) as address:
+        assert httpx.get(f"{address}/api/queue").status_code == 401
+        assert httpx.get(f"{address}/api/queue", headers={"Authorization": f"Bearer {token}"}).status_code == 200
 
 
 def test_the_api_describes_itself_in_full_and_no_page_needs_a_cdn(api):

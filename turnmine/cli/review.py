@@ -13,7 +13,6 @@ from turnmine.cli.options import workspace_option
 )
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any address but loopback requires tokens.")
 @click.option("--reviewer", metavar="NAME", help="Who reviews, without tokens.  [default: your login name]")
-@click.option("--require-tokens", is_flag=True, help="Require them on loopback too, as behind a proxy.")
 @click.option(
     "--lease-minutes",
     type=click.FloatRange(0, min_open=True),
@@ -30,7 +29,6 @@ def review(
     port: int,
     host: str,
     reviewer: str | None,
-    require_tokens: bool,
     lease_minutes: float,
     add_reviewer: str | None,
     remove_reviewer: str | None,
@@ -44,11 +42,13 @@ def review(
     workspace = Workspace.open(root)
     if remove_reviewer:
         access.revoke_token(workspace, remove_reviewer)
+        click.echo(f"The token of {remove_reviewer} no longer works.", err=True)
     if add_reviewer:
         click.echo(access.issue_token(workspace, add_reviewer))
+        click.echo("That token is shown only once. From its next start, the app asks everybody for one.", err=True)
     if add_reviewer or remove_reviewer:
         return
-    needs_tokens = require_tokens or not access.is_loopback(host)
+    needs_tokens = access.uses_tokens(workspace) or not access.is_loopback(host)
     if needs_tokens and not access.token_hashes(workspace):
         raise click.UsageError("Each reviewer needs a token here. Make one with `turnmine review --add-reviewer NAME`.")
     local_reviewer = None if needs_tokens else access.check_name(reviewer or getpass.getuser())

@@ -1,6 +1,6 @@
 """Who may use the app.
 
-On loopback, anybody at the machine, but no web page that they happen to visit. Elsewhere, the holders of a token.
+Until a token is issued, anybody at the machine, but no web page that they happen to visit. Then, the holders of one.
 """
 
 import hashlib
@@ -19,6 +19,7 @@ from turnmine.core.files import write_atomically
 from turnmine.core.workspace import Workspace
 
 COOKIE = "turnmine_token"
+PROXY_HEADERS = frozenset({"forwarded", "x-forwarded-for", "x-real-ip"})
 
 _NAME = re.compile(r"\w[\w .:@+'-]{0,79}")
 
@@ -38,8 +39,9 @@ class Access:
         headers = request.headers
         host = headers.get("host", "")
         # A page can point its own name at 127.0.0.1, and would then be of the same origin.
-        if self.local_reviewer and not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
-            raise HTTPException(403, "Open the app at localhost. Behind a proxy, start it with --require-tokens.")
+        is_local = is_loopback(re.sub(r":\d+$", "", host).strip("[]")) and PROXY_HEADERS.isdisjoint(headers)
+        if self.local_reviewer and not is_local:
+            raise HTTPException(403, "Open the app at localhost. Behind a proxy, give each reviewer a token first.")
         follows_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
         if site := headers.get("sec-fetch-site"):
             foreign = site not in ("same-origin", "none") and not follows_link
@@ -88,6 +90,11 @@ def revoke_token(workspace: Workspace, reviewer: str) -> None:
     if hashes.pop(reviewer, None) is None:
         raise UserError(f"{reviewer} has no token. Those who have: {', '.join(hashes) or 'nobody'}.")
     _write(workspace, hashes)
+
+
+def uses_tokens(workspace: Workspace) -> bool:
+    """Even after the last is revoked: a proxy may still be passing others' requests to loopback."""
+    return _file(workspace).exists()
 
 
 def token_hashes(workspace: Workspace) -> dict[str, str]:
