@@ -175,3 +175,9 @@ def test_markup_in_sql_questions_and_cells_stays_text(page, address):
     assert not page.locator("main img").count()
     page.goto(address)
     expect(page.get_by_role("link", name=MARKUP)).to_be_visible()
+
+
+def test_a_turns_label_stays_clear_of_its_sql_on_a_small_screen(page, address):
+    page.set_viewport_size({"width": 1200, "height": 700})
+    page.goto(f"{address}/sessions/s-x1")
+    assert page.locator(".label").evaluate_all("all => all.every(label => label.scrollWidth <= label.clientWidth)")
