@@ -41,6 +41,10 @@ def test_a_log_with_a_broken_row_is_mined_and_adds_up(tmp_path):
     assert (rerun["outcome"], rerun["session_id"], rerun["turn"]) == ("rerun", repeated["session_id"], 2)
     assert sessions[first["session_id"]]["turns"][0]["result_preview"]["rows"][0][0] == "EMEA"
 
+    (tmp_path / "warehouse.duckdb").unlink()
+    assert "--no-database" in turnmine("run", cwd=tmp_path, expect=2).stderr
+    assert "4 sessions out" in turnmine("run", "--no-database", cwd=tmp_path).stdout
+
 
 def test_from_init_to_a_run(tmp_path):
     turnmine("init", "--supplier", "acme", cwd=tmp_path)
@@ -93,3 +97,4 @@ def test_a_wrong_database_is_not_remembered(tmp_path):
 def test_an_empty_export_is_called_empty(tmp_path):
     (tmp_path / "log.csv").write_text("user,started_at,sql\n")
     assert "the files are empty" in turnmine("run", "log.csv", cwd=tmp_path).stdout
+    assert "No row" in turnmine("ledger", "--outcome", "invalid", cwd=tmp_path).stderr

@@ -20,6 +20,10 @@ def ledger(supplier: str | None, outcome: str | None, root: Path) -> None:
     from turnmine.candidates.ledger import read_ledger
     from turnmine.core.workspace import Workspace
 
+    printed = 0
     for lines in read_ledger(Workspace.open(root), supplier):
         wanted = lines.filter(outcome=outcome) if outcome else lines
         sys.stdout.buffer.write(wanted.write_ndjson().encode())
+        printed += wanted.height
+    if not printed:
+        click.echo(f"No row has the outcome {outcome}." if outcome else "No row has been mined.", err=True)

@@ -27,8 +27,11 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A DuckDB or SQLite file on which to run queries again for previews. It is remembered.",
 )
+@click.option("--no-database", is_flag=True, help="Stop using the remembered database, and drop its previews.")
 @workspace_option
-def run(files: tuple[str, ...], supplier: str | None, database: Path | None, root: Path, **reading: Any) -> None:
+def run(
+    files: tuple[str, ...], supplier: str | None, database: Path | None, no_database: bool, root: Path, **reading: Any
+) -> None:
     """Mine exported logs, or every supplier in turnmine.toml.
 
     A FILE may be a folder, a glob or an object-store URL. Running again adds to the workspace.
@@ -50,6 +53,7 @@ def run(files: tuple[str, ...], supplier: str | None, database: Path | None, roo
     names = [supplier] if supplier else list(workspace.settings().suppliers)
     if not names:
         raise UserError("There is nothing to mine. Name a file, or list a supplier in turnmine.toml: `turnmine init`.")
+    _check_remembered_databases(workspace, names, give_up=no_database)
     _mine_each(workspace, names, sources)
 
 
@@ -72,6 +76,22 @@ def _check_database(path: Path) -> None:
 
     if file_dialect(path) is None:
         raise UserError(f"{path} is neither a DuckDB nor a SQLite database. Give --database a file that is.")
+
+
+def _check_remembered_databases(workspace: "Workspace", names: list[str], *, give_up: bool) -> None:
+    """They stand in no file that the user can edit."""
+    from turnmine.core.settings import Supplier, read_settings
+
+    configured = read_settings(workspace.settings_file).suppliers
+    for name, supplier in workspace.settings().suppliers.items():
+        if name not in names or name in configured or not (file := supplier.replay and supplier.replay.database):
+            continue
+        if give_up:
+            workspace.remember(name, Supplier())
+        elif not Path(file).exists():
+            raise UserError(
+                f"The database of an earlier run, {file}, is gone. Name it with --database, or pass --no-database."
+            )
 
 
 def _located(file: str) -> str:
