@@ -104,6 +104,11 @@ def test_accounts_by_setting_and_by_name(read):
     assert outcomes(found) == ["unattributed", "automated", "unattributed", "unattributed", "automated", "open", "open"]
 
 
+def test_an_account_that_calls_itself_shared_is_not_chained_as_one_person(read):
+    found = read([row(0, user=user) for user in ("BI_SERVICE", "finance.shared", "etl_user", "metler")])
+    assert outcomes(found) == ["unattributed", "unattributed", "automated", "open"]
+
+
 def test_power_bi_needs_an_address_to_have_a_person(read):
     tag = '{"PowerQuery":true,"HostContext":"PowerBIPremium-DirectQuery"}'
     assert outcomes(read([row(0, user=user, tag=tag) for user in ("gateway", "ona@harbour.example")])) == [

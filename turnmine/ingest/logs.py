@@ -80,7 +80,8 @@ def ingest_files(run: Run, sources: Sequence[Source], kind: Kind | None = None) 
 
 def _find(run: Run, sources: Sequence[Source]) -> tuple[list[tuple[LogFile, Source]], list[str]]:
     """Each file once, with how to read it, and what is wrong with the sources that cannot be listed."""
-    found, failures = {}, []
+    found: dict[str, tuple[LogFile, Source]] = {}
+    failures = []
     for source in sources:
         how = _with_defaults(run, source)
         _check_settings(how)

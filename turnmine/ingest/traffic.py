@@ -15,8 +15,11 @@ from turnmine.ingest.rhythms import find_schedules
 from turnmine.ingest.screening import HABITS
 
 # One word of an account's name is enough, as in LOOKER_PROD or svc-reports. An address is always a person's.
-TOOL_ACCOUNT = r"^(?:[^@]*[^a-z@])?(?:looker|metabase|superset|redash|tableau|power_?bi|svc)(?:[^a-z@][^@]*)?$"
-LOADER_ACCOUNT = r"^(?:[^@]*[^a-z@])?(?:fivetran|airbyte|airflow|dagster)(?:[^a-z@][^@]*)?$"
+_WITH_WORD = r"^(?:[^@]*[^a-z@])?(?:{})(?:[^a-z@][^@]*)?$"
+TOOL_ACCOUNT = _WITH_WORD.format(
+    "looker|metabase|superset|redash|tableau|power_?bi|quicksight|thoughtspot|grafana|sisense|qlik|svc|service|shared"
+)
+LOADER_ACCOUNT = _WITH_WORD.format("fivetran|airbyte|airflow|dagster|matillion|hightouch|datadog|etl")
 # A person may paste a few colleagues' queries, markers and all.
 LEAST_MARKED_SHARE = 0.1
 
