@@ -98,3 +98,9 @@ def test_an_empty_export_is_called_empty(tmp_path):
     (tmp_path / "log.csv").write_text("user,started_at,sql\n")
     assert "the files are empty" in turnmine("run", "log.csv", cwd=tmp_path).stdout
     assert "No row" in turnmine("ledger", "--outcome", "invalid", cwd=tmp_path).stderr
+
+
+def test_a_file_in_a_folders_place_gets_one_message(tmp_path):
+    (tmp_path / "turnmine-workspace/private").mkdir(parents=True)
+    (tmp_path / "turnmine-workspace/private/drop").touch()
+    assert turnmine("init", cwd=tmp_path, expect=2).stderr.startswith("Error: Cannot use ")

@@ -50,3 +50,10 @@ def main() -> None:
     except (UserError, StageError) as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2 if isinstance(error, UserError) else 1)
+    except OSError as error:
+        if not error.filename:
+            raise
+        click.echo(
+            f"Error: Cannot use {error.filename}: {error.strerror}. Check the path and who may use it.", err=True
+        )
+        sys.exit(2)
