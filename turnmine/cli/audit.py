@@ -2,13 +2,18 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from turnmine.cli.options import workspace_option
-from turnmine.core.errors import UserError
+from turnmine.core.errors import StageError, UserError
+
+if TYPE_CHECKING:
+    from turnmine.core.workspace import Workspace
 
 ALL_ERASED = "Candidates, caches and reviews are clean. Exports and drop folders are yours to clean."
+HALF_ERASED = "The log records are erased, but candidates still hold their copies. Mend that, then `turnmine run`."
 NOTHING_ERASED = (
     "No log record matched; any in a later log will be erased. If you expected some, check the spelling: "
     "`turnmine trace ID --raw` shows a turn's person and values as the log has them."
@@ -50,19 +55,18 @@ def trace(identity: str, show_raw: bool, as_json: bool, root: Path) -> None:
 @workspace_option
 def forget(person: str | None, value: str | None, supplier: str | None, yes: bool, root: Path) -> None:
     """Erase a person or a value for good, and name the releases to recall."""
-    from turnmine.audit.forget import count_doomed, erase_reviews, erase_stored
+    from turnmine.audit.forget import count_doomed, erase_stored
     from turnmine.core.errors import private_failures
     from turnmine.core.run import Run
     from turnmine.core.workspace import Workspace
     from turnmine.ingest.logs import stored_logs
-    from turnmine.pipelines.mining import mine_stored
     from turnmine.release.register import releases_with
 
     if bool(person) == bool(value):
         raise UserError("Say what to forget, with either --person or --value.")
     workspace = Workspace.open(root)
     with workspace.locked(), private_failures(workspace.failure_report("forget")):
-        runs = [Run.start(workspace, name) for name in ([supplier] if supplier else workspace.settings().suppliers)]
+        runs = [Run.start(workspace, name) for name in ([supplier] if supplier else workspace.supplier_names())]
         doomed = [count_doomed(run, person, value) for run in runs]
         for run, count in zip(runs, doomed, strict=True):
             click.echo(f"{run.name}: {count:,} of {stored_logs(run).rows:,} log records match.", err=True)
@@ -74,11 +78,26 @@ def forget(person: str | None, value: str | None, supplier: str | None, yes: boo
             click.echo(f"{run.name}: statements erased: {erased.statements:,}; other previews: {erased.previews:,}.")
             for held in releases_with(workspace, erased.turn_ids):
                 click.echo(f"  Recall {held.id} in {held.folder}: it holds {len(held.turn_ids):,} of those turns.")
-        for run, erased in zip(runs, erasures, strict=True):
-            mine_stored(workspace, run.name)
-            erase_reviews(run, erased)
+                click.echo("    Whatever `expand` or `rephrase` made from it must go too, with the cache of questions.")
+        _publish_again(workspace, [run.name for run in runs])
     found = any(doomed) or any(erased.previews for erased in erasures)
     click.echo(ALL_ERASED if found else NOTHING_ERASED, err=True)
+
+
+def _publish_again(workspace: "Workspace", suppliers: list[str]) -> None:
+    """One supplier's failure must neither hold up the others nor pass for a finished erasure."""
+    from turnmine.candidates.events import delete_index
+    from turnmine.pipelines.mining import mine_stored
+
+    failures = []
+    for name in suppliers:
+        try:
+            mine_stored(workspace, name)
+        except (UserError, StageError) as error:
+            failures.append(f"Supplier {name}: {error}")
+    delete_index(workspace)  # a running review app may have indexed the old sessions anew
+    if failures:
+        raise UserError("\n".join([*failures, HALF_ERASED]))
 
 
 def _confirm_erasure() -> None:
