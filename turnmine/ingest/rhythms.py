@@ -50,16 +50,17 @@ def settle_bursts(rows: pl.DataFrame) -> pl.DataFrame:
     return settle(rows, rule).drop("row")
 
 
-def looks_typed() -> pl.Expr:
-    """A run on the very minute, close to a different one of its actor's: as in a log that was written by hand."""
-    time = pl.col("started_at")
-    words = wording(pl.when(time == time.dt.truncate("1m")).then("sql"))
+def with_typed(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add `typed`: a run on the very minute, close to a different one of its actor's, as in a log written by hand."""
+    time, words = pl.col("started_at"), pl.col("words")
+    worded = rows.with_columns(words=wording(pl.when(time == time.dt.truncate("1m")).then("sql")))
     # Jobs that share a minute are no company for one another.
     has_company = [
         (words != words.shift(by)) & (time - time.shift(by)).abs().is_between(timedelta(), COMPANY, closed="right")
         for by in (-1, 1)
     ]
-    return pl.any_horizontal(has_company).over("actor", order_by=["started_at", "query_id", "series"])
+    typed = pl.any_horizontal(has_company).over("actor", order_by=["started_at", "query_id", "series"])
+    return worded.with_columns(typed=typed).drop("words")
 
 
 def find_schedules(habits: pl.LazyFrame) -> pl.DataFrame:

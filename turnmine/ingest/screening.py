@@ -14,7 +14,7 @@ from turnmine.ingest.kinds import IS_CATALOGUE_LOOKUP, IS_HOUSEKEEPING, MAKES_TE
 from turnmine.ingest.lexing import shape
 from turnmine.ingest.markers import MARKED, PIPELINES, with_markers
 from turnmine.ingest.raw_store import RawPart, scan_part
-from turnmine.ingest.rhythms import BURST, SAMPLED_RUNS, looks_typed, settle_bursts
+from turnmine.ingest.rhythms import BURST, SAMPLED_RUNS, settle_bursts, with_typed
 from turnmine.ingest.rows import ASKED, LOG_ROWS, NAMED, OPEN, TEXTS, settle
 from turnmine.ingest.tool_logs import join_tool_logs
 
@@ -73,7 +73,7 @@ def screen_day(run: Run, day: Day, parts: Sequence[RawPart], margin: timedelta) 
     habits = (
         rows.filter(pl.col("account").is_not_null(), pl.col("outcome").ne_missing("duplicate"))
         .filter(OPEN | ~pl.col("tool").is_in(PIPELINES).fill_null(False))  # anyone may run dbt in their own name
-        .with_columns(typed=looks_typed())
+        .pipe(with_typed)
         .group_by(
             "series",
             pl.col("account").str.to_lowercase(),

@@ -27,6 +27,7 @@ _TODAY = (exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentDatetime, exp.Curren
 LOOKUPS = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar, exp.GetExtract)
 LITERALS = (exp.Literal, exp.RawString, exp.ByteString, exp.National, exp.UnicodeString, exp.HexString, exp.BitString)
 _INERT = (exp.Null, exp.DataType, exp.Var, exp.Identifier, exp.JSONPath, exp.Interval, exp.WeekStart)
+_GIVING_THIS = (exp.Alias, exp.Window, exp.Filter, exp.Order, exp.Nullif, exp.ArgMax, exp.ArgMin)
 _FLOWS: dict[Flow, tuple[type, ...]] = {
     "constant": (*LITERALS, exp.Boolean),
     "nothing": _INERT,
@@ -51,7 +52,7 @@ def results(node: exp.Expr) -> Iterable[exp.Expr | None]:
         return [node.args.get("true"), node.args.get("false")]
     if isinstance(node, exp.DecodeCase):
         return [*node.expressions[2::2], node.expressions[-1]]
-    if isinstance(node, exp.Alias | exp.Window | exp.Filter | exp.Order | exp.Nullif | exp.ArgMax | exp.ArgMin):
+    if isinstance(node, _GIVING_THIS):
         return [node.this]
     if isinstance(node, exp.WithinGroup) and isinstance(node.this, exp.PercentileCont | exp.PercentileDisc | exp.Mode):
         return [node.expression.expressions[0]]

@@ -18,6 +18,7 @@ from turnmine.sql.flows import Flow, flow_of, results
 MOST_ORIGINS = 24  # past this an expression counts as unknown, which keeps generated SQL linear
 
 _ENCLOSING = (exp.SetOperation, exp.Subquery)
+_WRAPPERS = (exp.CTE, exp.Subquery, exp.Lateral, exp.TableFromRows)
 _SCOPES = (exp.Select, exp.Pivot)
 
 _COUNTED: Origins = (Origin(via="count"),)
@@ -144,7 +145,7 @@ class Lineage:
             return tuple(chain.from_iterable(self._selected(relation, item) for item in relation.expressions))
         if isinstance(relation, exp.SetOperation):
             return _stack([self.outputs(branch) for branch in branches(relation)])
-        if isinstance(relation, exp.CTE | exp.Subquery | exp.Lateral | exp.TableFromRows):
+        if isinstance(relation, _WRAPPERS):
             return self.outputs(relation.this)
         if isinstance(relation, exp.Table) and isinstance(relation.this, exp.Identifier):
             ctes = [] if relation.db else self._ctes.get(relation.name.lower(), [])
