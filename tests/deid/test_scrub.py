@@ -189,3 +189,10 @@ def test_a_long_list_is_replaced_without_merging_ids(scrub):
 def test_the_policy_overrules_the_rules(scrub, policy, gone):
     sql = "SELECT a FROM orders WHERE status = 'open' AND vendor = 'Zorbex' AND doc:channel = 'web'"
     assert set(values(sql)) - set(values(scrub(sql, policy=policy).sql)) == gone
+
+
+@pytest.mark.parametrize("link", ["https://h.example/u.csv?token=abCD12", "https://ada:opensesame@h.example/u.csv"])
+@pytest.mark.parametrize("source", ["read_csv('{}')", "'{}'"])
+def test_a_statement_that_reads_a_signed_link_is_withheld(scrub, link, source):
+    scrubbed = scrub(f"SELECT * FROM {source.format(link)}", "duckdb")
+    assert (scrubbed.sql, scrubbed.frame, scrubbed.names) == (None, None, ())

@@ -17,8 +17,8 @@ from turnmine.deid.outcomes import Decision
 from turnmine.deid.values.distinctive import is_distinctive
 
 MEASURED_MISS_RATE = (
-    "Of 464 secrets planted in invented, model-labelled queries and results that were written to be hard, 14 (3.0%) "
-    "survived on the first try. The rules were mended afterwards, but some secrets will still be missed."
+    "Of 327 secrets planted in invented, model-labelled queries, results and questions that were written to be hard "
+    "and held out from the rules, 17 (5.2%) survived. The rules were mended afterwards, but some will still be missed."
 )
 UNUSUAL_NAME = "unusual name"
 

@@ -39,6 +39,8 @@ class Outcomes:
     def __init__(self, surveys: Sequence[Survey], decisions: DayDecisions, roster: frozenset[str]) -> None:
         self._decisions = decisions
         self.pseudonyms = Pseudonyms(decisions.key)
+
+        # First the values, because an alias may repeat one.
         rulings = dict.fromkeys(ruling for survey in surveys for ruling in survey.rulings())
         self._identities = {_bare(ruling.piece.text) for ruling in rulings if _spreads(ruling)}
         self._columns_of_names = {(ruling.column, ruling.piece.role) for ruling in rulings if _shows_names(ruling)}
@@ -46,12 +48,15 @@ class Outcomes:
         self._follow_known_uses()
         replaced = {r.piece.text: pseudonym for r, (pseudonym, _) in self.values.items() if pseudonym is not None}
         kept = {ruling.piece.text for ruling, (pseudonym, _) in self.values.items() if pseudonym is None}
+
         names = {name: kind for survey in surveys for name, kind in survey.names.items()}
         private = self._private_words(surveys)
         self.renamed = self._rename(names, private, Context(self.pseudonyms, replaced))  # by the name in small letters
-        hidden = {word for words in private.values() for word in words if may_be_name(word) or not is_ordinary(word)}
-        replaced = {word: self.pseudonyms.word(word) for word in hidden} | replaced
         self.names = {name.lower(): self.renamed.get(name.lower(), name) for name in names}
+
+        # Questions and errors may refer to either.
+        hidden = {word for words in private.values() for word in words if may_be_name(word) or not is_ordinary(word)}
+        replaced = {word: self.pseudonyms.text(word) for word in hidden} | replaced
         self.context = Context(self.pseudonyms, replaced, kept, list(self.names.values()), roster)
 
     def published(self, value: str, rulings: Iterable[Ruling]) -> str:

@@ -13,6 +13,7 @@ from turnmine.deid.history.decisions import DayDecisions
 from turnmine.deid.outcomes import Decision, Outcomes
 from turnmine.deid.text.errors import scrub_error
 from turnmine.deid.text.prose import scrub_text
+from turnmine.deid.text.replacements import Scrubbed
 from turnmine.deid.values.previews import cell_like, cell_text
 from turnmine.deid.values.rulings import Ruling, rulebook_for
 from turnmine.deid.values.survey import Survey, survey_turn, texts_of
@@ -67,14 +68,8 @@ def _scrub_turn(turn: LabelledTurn, survey: Survey, outcomes: Outcomes, decision
         log, kept_names = [decision for decision in log if decision.place == "preview"], ()
     if statement.sql and (is_broken or sql.text is None):
         log.append(Decision("sql", "statement", "", "withheld", "values cannot be told from SQL"))
-    texts = {}
-    for place, text in texts_of(turn).items():
-        scrub = scrub_error if place == "error" else scrub_text
-        clean = scrub(text, decisions.findings.get(text, ()), outcomes.context)
-        texts[place] = clean.text
-        log += [Decision(place, r.kind, "", "replaced", "in text", r.raw, r.published) for r in clean.replacements]
-        if texts[place] is None:
-            log.append(Decision(place, "text", "", "withheld", "could not be checked"))
+    texts = {place: _scrub_prose(place, text, outcomes, decisions) for place, text in texts_of(turn).items()}
+    log += [decision for place, clean in texts.items() for decision in _decisions_on_text(place, clean)]
     return ScrubbedTurn(
         sql=None if is_broken else sql.text,
         gold_sql=standalone.text if turn.has_gold and not is_broken else None,
@@ -83,8 +78,13 @@ def _scrub_turn(turn: LabelledTurn, survey: Survey, outcomes: Outcomes, decision
         decisions=tuple(log),
         literals=sql.kept.union(sql.replaced.values(), gold.kept, gold.replaced.values()),
         names=kept_names,
-        **texts,
+        **{place: clean.text for place, clean in texts.items()},
     )
+
+
+def _scrub_prose(place: str, text: str, outcomes: Outcomes, decisions: DayDecisions) -> Scrubbed:
+    scrub = scrub_error if place == "error" else scrub_text
+    return scrub(text, decisions.findings.get(text, ()), outcomes.context)
 
 
 def _scrub_sql(
@@ -174,3 +174,10 @@ def _decisions_on(turn: LabelledTurn, survey: Survey, outcomes: Outcomes) -> Ite
     if turn.spans and turn.statement.sql:
         for start, end in turn.spans.comments:
             yield Decision("comment", "comment", "", "removed", "comment", turn.statement.sql[start:end].strip())
+
+
+def _decisions_on_text(place: str, clean: Scrubbed) -> Iterator[Decision]:
+    if clean.text is None:
+        yield Decision(place, "text", "", "withheld", "could not be checked")
+    for each in clean.replacements:
+        yield Decision(place, each.kind, "", "replaced", "in text", each.raw, each.published)

@@ -74,18 +74,26 @@ def matched_columns(tests: Iterable[exp.Expr], lineage: Lineage) -> dict[str, Or
 
 
 def _decoded(label: exp.Expr, lineage: Lineage) -> Origins:
-    """The column one of whose values a label spells out: in `CASE rep_id WHEN 7 THEN 'Sky' END`, that is a name."""
-    choice, position, column = label.parent, label.index or 0, None
-    if isinstance(choice, exp.DecodeCase) and position % 2 == 0:
-        column = choice.expressions[0]
-    elif isinstance(choice, exp.If) and label.arg_key == "true":
-        if isinstance(choice.this, exp.EQ) and isinstance(choice.this.expression, exp.Literal):
-            column = choice.this.this
-        elif isinstance(choice.parent, exp.Case):
-            column = choice.parent.this
-    if column is None or not label.is_string:
+    """The column whose id a label spells out: in `CASE rep_id WHEN 7 THEN 'Sky' END`, the label is a name."""
+    if not (label.is_string and (test := _test_before(label))):
+        return ()
+    column, value = test
+    if not (isinstance(value, exp.Literal) and any(map(str.isdecimal, value.name))):
         return ()
     return tuple(Origin(o.column, o.table, "constant") for o in lineage.origins(column) if o.via == "value")
+
+
+def _test_before(result: exp.Expr) -> tuple[exp.Expr, exp.Expr] | None:
+    """The two sides of the equality under which CASE, IF or DECODE gives this result."""
+    choice, position = result.parent, result.index or 0
+    if isinstance(choice, exp.DecodeCase) and position and position % 2 == 0:
+        return choice.expressions[0], choice.expressions[position - 1]
+    if isinstance(choice, exp.If) and result.arg_key == "true":
+        if isinstance(choice.this, exp.EQ):
+            return choice.this.this, choice.this.expression
+        if isinstance(choice.parent, exp.Case) and choice.parent.this:
+            return choice.parent.this, choice.this
+    return None
 
 
 def _joins_columns(node: exp.Expr, lineage: Lineage) -> bool:

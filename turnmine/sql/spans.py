@@ -28,6 +28,7 @@ FORMS: dict[TokenType, Form] = {
 }
 NAME_TOKENS = frozenset({TokenType.VAR, TokenType.IDENTIFIER, TokenType.STAGE_PATH})
 _COMMENT_MARK = re.compile(r"--|/[*/]|#")
+_SIGNED_LINK = re.compile(r"\?[\w-]{1,64}=|://[^/:]{1,200}:[^/]{1,200}@")
 _FROM_PARTS = (exp.DateFromParts, exp.TimestampFromParts)
 _TOKEN_TESTS: dict[TokenType, Role] = {
     **dict.fromkeys((TokenType.EQ, TokenType.NEQ), "equal"),
@@ -58,6 +59,8 @@ def spans_of(parsed: Parsed, *, with_outputs: bool = True) -> Spans:
     tokens, names, placed = parsed.tokens, survey.names, survey.placed
     literals = [index for index, token in enumerate(tokens) if token.token_type in FORMS or token.start in placed]
     values = [span for index in literals if (span := _span(parsed, index, survey))]
+    if any(span.role == "name" and _SIGNED_LINK.search(span.value) for span in values):
+        return Spans(complete=False)  # it would stay, as the names of files do
     words = {token.text for token in tokens if token.token_type in NAME_TOKENS and token.start not in placed}
     for word in sorted(words.difference(names)):
         if word.upper() not in _builtin_functions(parsed.dialect):

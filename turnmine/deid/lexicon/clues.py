@@ -52,15 +52,16 @@ _INFLECTED = ("ed", "ing", "est", "ly")
 
 def suspect_tokens(text: str, tokens: Sequence[Word]) -> set[Word]:
     """Words in no lexicon, names by their place in the sentence, and uncommon words that were given a capital."""
-    suspects = {token for token in tokens if is_suspect(token) or _acts_as_person(text, token)}
+    suspects = {token for token in tokens if is_suspect(token) or _is_platform(token) or _acts_as_person(text, token)}
     suspects.update(_acting_as_companies(text, tokens))
-    suspects.update(
-        token for token in tokens if token.folded in listed_words("platforms") and not is_jargon(token.text)
-    )
     capitals = sum(token.text[0].isupper() and is_ordinary(token.text) for token in tokens)
     if capitals <= len(tokens) / 2:  # or else it is a heading, where capitals mean nothing
         suspects.update(token for token in tokens if _has_capital(text, token))
     return suspects - in_public_phrases(tokens) if suspects else suspects
+
+
+def _is_platform(token: Word) -> bool:
+    return token.folded in listed_words("platforms") and not is_jargon(token.text)
 
 
 def _has_capital(text: str, token: Word) -> bool:

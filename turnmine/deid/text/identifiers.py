@@ -39,6 +39,8 @@ SCRATCH = re.compile(r"dev|dbt|te?mp|scratch|sandbox|sbx|adhoc|playground|person
 
 # Two consonants that start no English word: the first is then likely an initial, as in `ktanaka`.
 _INITIAL = re.compile(r"(?![bcfgps]l|[bcdfgptw]r|[cgpstw]h|s[ckmnpqtw]|[dt]w|kn|ps)[^\Waeiouy]{2}[aeiouy]")
+# Digits that are no date and no round number. Longer runs are what BI tools number their calculations with.
+_ID = re.compile(r"(?!19|20)\d{5,12}(?<!00)")
 _SYLLABLE = re.compile(r"[aeiouy]+")
 
 
@@ -57,6 +59,8 @@ def private_words(
         private |= {word for word in undecided if _is_owner(word, role)}
     else:
         private |= {word for word in undecided if _is_name(word, role, found.get(word))}
+    if role == "alias" or _is_scratch(name, role, schema):
+        private |= {word for word in words if _ID.fullmatch(word.text)}
     if role == "alias" and " " in name:  # a heading is written as prose is, so the model can be trusted with it
         private |= {word for word in undecided if found.get(word) == PERSON and may_be_name(word.text)}
     if role == "table" and _is_named_after_somebody(words, found) and words[0] in undecided:

@@ -192,9 +192,9 @@ def _judge_exact(number: str, size: float, role: Role, kind: Kind, singled_out: 
         return ABOUT_ONE_PERSON
     if kind == "time":
         return judge_time(number, role, kind, singled_out) or keep("business date")
-    if kind == "count" or (kind in CLOSED and size < 10_000):
+    if (kind == "count" or kind in CLOSED) and size < 10_000:
         return keep("category value")
-    if kind in ("measure", "total", "pay_total") or (kind == "pay" and size < 130):
+    if kind in _QUANTITIES or (kind == "pay" and size < 130):
         return keep_if(size < 1000 or is_round(number) or is_year(number), "threshold", "not a threshold")
     is_small = size <= 12 or is_year(number) or (role == "row" and is_round(number, 1))
     return keep_if(is_small and kind in ("product", "label", "unknown", "text"), "category value", "not a threshold")
