@@ -1,5 +1,6 @@
 """The real asset graph, on a real Dagster instance."""
 
+import signal
 import socket
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -7,12 +8,15 @@ from pathlib import Path
 import dagster as dg
 import pytest
 import yaml
+from dagster._core.events import StepMaterializationData
 
 from tests.mining import mine_rows, row, turnmine, write_log
 from tests.pipelines.history import BY_REGION, DAY, ROWS, outside_private
 from turnmine.assets import checks
+from turnmine.assets.live import days_to_pull
 from turnmine.assets.resources import Mine
 from turnmine.candidates.published import publication, published_suppliers, read_published
+from turnmine.core.connections import Snowflake
 from turnmine.core.errors import UserError
 from turnmine.core.settings import Supplier
 from turnmine.core.sources import Source
@@ -176,3 +180,31 @@ def test_the_live_pull_catches_up_and_can_be_backfilled(start_run, fake_snowflak
     day = query(40, "")["END_TIME"][:10]
     assert backfill.execute_in_process(instance=instance, partition_key=day).success
     assert publication(workspace, "default").funnel == {"turn": 3}
+
+
+def test_a_day_that_was_pulled_before_it_was_over_is_pulled_again(instance):
+    noons = [datetime.now(UTC).replace(hour=12) - timedelta(days=ago) for ago in (3, 2, 1)]
+    days = [f"{noon:%Y-%m-%d}" for noon in noons]
+
+    def pull(day, at):
+        pulled = dg.AssetMaterialization(["default", "snowflake_history"], partition=day)
+        event = dg.DagsterEvent("ASSET_MATERIALIZATION", "", event_specific_data=StepMaterializationData(pulled))
+        instance.store_event(dg.EventLogEntry(None, "INFO", "", "", at.timestamp(), dagster_event=event))
+        return days_to_pull(instance, "default", Snowflake(connection="c", start=days[0]))
+
+    pull(days[0], noons[0])
+    assert pull(days[1], noons[1])["dagster/asset_partition_range_start"] == days[0]
+    assert pull(days[0], noons[2])["dagster/asset_partition_range_start"] == days[1]
+
+
+def test_an_impossible_schedule_is_named(start_run, log):
+    with pytest.raises(UserError, match="`schedule` of default"):
+        mine(start_run(sources=(log,), schedule="0 25 * * *").workspace, "default")
+
+
+def test_ctrl_c_is_no_failure(start_run, log, monkeypatch):
+    monkeypatch.setattr("turnmine.assets.stages.refresh_sessions", lambda _: signal.raise_signal(signal.SIGINT))
+    workspace = start_run().workspace
+    with pytest.raises(KeyboardInterrupt):
+        mine(workspace, "default", [log])
+    assert not workspace.failure_report("any").parent.exists()

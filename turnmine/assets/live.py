@@ -16,6 +16,7 @@ from turnmine.warehouse.snowflake import pull_analyst_requests, pull_history
 NAME = "snowflake_history"
 RETENTION = timedelta(days=365)  # of ACCOUNT_USAGE.QUERY_HISTORY
 FIRST_PULL_DAYS = 30  # where no `start` is set; earlier days are a backfill away
+RECORDS_READ = 2000  # of the latest pulls: each day has two, so these cover far more than RETENTION
 
 
 def days_of(account: Snowflake) -> dg.DailyPartitionsDefinition:
@@ -49,10 +50,14 @@ def live_asset(supplier: str, account: Snowflake) -> dg.AssetsDefinition:
 
 
 def days_to_pull(instance: dg.DagsterInstance, supplier: str, account: Snowflake) -> dict[str, str]:
-    """Run tags for the days from the last one pulled, which was not over at the time, up to today."""
-    days = days_of(account).get_partition_keys()
-    pulled = instance.get_materialized_partitions(asset_key(supplier, NAME))
-    wanted = days if account.start else days[-FIRST_PULL_DAYS:]
-    first_missing = next((day for day in wanted if day not in pulled), days[-1])
-    first = max((day for day in days if day in pulled and day < first_missing), default=first_missing)
+    """Run tags for the days from the first that is missing, or was pulled before it was over, up to today."""
+    days, key = days_of(account).get_partition_keys(), asset_key(supplier, NAME)
+    pulled = instance.get_materialized_partitions(key)
+    pulled_on = {
+        record.partition_key: f"{datetime.fromtimestamp(record.timestamp, UTC):%Y-%m-%d}"
+        for record in reversed(instance.fetch_materializations(key, limit=RECORDS_READ).records)
+    }
+    missing = [day for day in (days if account.start else days[-FIRST_PULL_DAYS:]) if day not in pulled]
+    unfinished = [day for day in days if pulled_on.get(day) == day]
+    first = min([*missing, *unfinished, days[-1]])
     return {"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": days[-1]}

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from turnmine.assets.resources import Mine
 from turnmine.assets.stages import asset_key
-from turnmine.core.errors import private_failures
 from turnmine.core.hashing import code_version
 from turnmine.release.build import ReleaseOptions, write_release
 from turnmine.release.records import Manifest
@@ -34,7 +33,7 @@ def release_asset(suppliers: Iterable[str]) -> dg.AssetsDefinition:
     ) -> dg.MaterializeResult[None]:
         workspace, run_id = mine.workspace, context.run.run_id
         folder = workspace.resolve(config.folder or f"releases/{run_id}")
-        with private_failures(workspace.failure_report(run_id)):
+        with mine.privately(context):
             manifest = write_release(workspace, folder, ReleaseOptions(unreviewed=config.unreviewed))
         return dg.MaterializeResult(metadata=describe(folder, manifest), data_version=dg.DataVersion(manifest.id))
 

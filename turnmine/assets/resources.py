@@ -20,9 +20,17 @@ class Mine:
 
     @contextmanager
     def working_on(self, supplier: str, context: dg.AssetExecutionContext) -> Iterator[Run]:
+        with self.privately(context):
+            yield Run.start(self.workspace, supplier, context.run.run_id)
+
+    @contextmanager
+    def privately(self, context: dg.AssetExecutionContext) -> Iterator[None]:
         """Every asset works inside this, so that no exception carries SQL into Dagster's event log."""
         with private_failures(self.workspace.failure_report(context.run.run_id)):
-            yield Run.start(self.workspace, supplier, context.run.run_id)
+            try:
+                yield
+            except dg.DagsterExecutionInterruptedError:  # what Dagster makes of Ctrl-C, which is no failure
+                raise KeyboardInterrupt from None
 
 
 def mine_resource(mine: Mine) -> dg.ResourceDefinition:

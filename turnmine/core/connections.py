@@ -1,7 +1,7 @@
 """Settings for a supplier's live systems. Secrets are never among them: they come from the environment."""
 
 import re
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -30,10 +30,16 @@ class Snowflake(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=T
             raise ValueError("Give `account` and `user`, or the name of a `connection`")
         if self.url and not _ENCRYPTED_OR_LOCAL.fullmatch(self.url):
             raise ValueError("`url` must look like https://HOST, with no path or password")
-        try:
-            date.fromisoformat(self.start or "2026-01-31")
-        except ValueError:
-            raise ValueError('`start` must be a day such as "2026-01-31"') from None
+        if self.start and not _has_begun(self.start):
+            raise ValueError('`start` must be a day such as "2026-01-31", and no later than today in UTC')
+
+
+def _has_begun(day: str) -> bool:
+    """Python reads 20260131 too, but Dagster does not."""
+    try:
+        return date.fromisoformat(day).isoformat() == day <= f"{datetime.now(UTC):%Y-%m-%d}"
+    except ValueError:
+        return False
 
 
 class Replay(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -8,6 +8,7 @@ import dagster as dg
 from turnmine.assets import live
 from turnmine.assets.resources import Mine, mine_resource
 from turnmine.assets.stages import asset_key, python_name, supplier_assets
+from turnmine.core.errors import UserError
 from turnmine.core.hashing import digest
 from turnmine.core.settings import Supplier
 from turnmine.core.workspace import Workspace
@@ -54,18 +55,21 @@ def supplier_definitions(workspace: Workspace, name: str, supplier: Supplier) ->
 def _schedule(name: str, supplier: Supplier) -> dg.ScheduleDefinition:
     account = supplier.snowflake
 
-    @dg.schedule(
-        supplier.schedule,
-        name=f"nightly_{python_name(name)}",
-        job_name=pulling_job(name) if account else mining_job(name),
-        execution_timezone=supplier.timezone,
-        default_status=dg.DefaultScheduleStatus.RUNNING,
-    )
     def nightly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
-        """Reads whatever is new. After missed nights, one run catches up on all of them."""
         return dg.RunRequest(tags=live.days_to_pull(context.instance, name, account) if account else {})
 
-    return nightly
+    try:
+        return dg.ScheduleDefinition(
+            name=f"nightly_{python_name(name)}",
+            description="Reads whatever is new. After missed nights, one run catches up on all of them.",
+            cron_schedule=supplier.schedule,
+            job_name=pulling_job(name) if account else mining_job(name),
+            execution_fn=nightly,
+            execution_timezone=supplier.timezone,
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+        )
+    except dg.DagsterInvalidDefinitionError:
+        raise UserError(f'The `schedule` of {name} is no cron line. Write "0 2 * * *" for 02:00 each day.') from None
 
 
 def _drop_folder_sensor(workspace: Workspace, name: str, folder: str) -> dg.SensorDefinition:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import dagster as dg
 
+from turnmine.assets.checks import files_are_readable
 from turnmine.assets.live import days_to_pull
 from turnmine.assets.resources import Mine
 from turnmine.assets.stages import asset_key
@@ -46,7 +47,7 @@ def _definitions(resource: Mine, name: str, supplier: Supplier) -> dg.Definition
 
 
 def execute(workspace: Workspace, job: dg.JobDefinition, tags: Tags = lambda _: {}) -> None:
-    """Raises the error of the first step that failed, and prints what the checks warn of."""
+    """Raises the error of the first step that failed, and prints the checks that did not pass."""
     collect_garbage_rarely()
     with (
         workspace.locked(),
@@ -60,7 +61,8 @@ def execute(workspace: Workspace, job: dg.JobDefinition, tags: Tags = lambda _: 
     if not result.success:
         raise _first_failure(result)
     for check in result.get_asset_check_evaluations():
-        if not check.passed and check.severity == dg.AssetCheckSeverity.WARN:
+        # `turnmine run` ends with an error that names the unreadable files.
+        if not check.passed and check.check_name != files_are_readable.__name__:
             print(f"Warning, {check.check_name}: {check.description}", file=sys.stderr)
 
 
@@ -75,6 +77,8 @@ def _first_failure(result: dg.ExecuteInProcessResult) -> BaseException:
     for event in result.get_step_failure_events():
         error = event.step_failure_data.error
         cause = error and (error.cause or error)
+        if cause and cause.cls_name in (KeyboardInterrupt.__name__, dg.DagsterExecutionInterruptedError.__name__):
+            return KeyboardInterrupt()
         if cause and cause.cls_name in (UserError.__name__, StageError.__name__):
             message = cause.message.partition(": ")[2].strip()
             return UserError(message) if cause.cls_name == UserError.__name__ else StageError(message)
