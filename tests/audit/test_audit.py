@@ -2,11 +2,13 @@ import subprocess
 
 import pytest
 
-from tests.mining import json_lines, mine_rows, row, turnmine
+from tests.mining import START, json_lines, mine_rows, row, turnmine
 from tests.pipelines.history import BY_REGION, CUSTOMER, DAY, ROWS, everything_in
 from turnmine.audit.trace import trace
+from turnmine.candidates import events
 from turnmine.candidates.published import publication, read_published
 from turnmine.core.errors import UserError
+from turnmine.core.policy import Policy
 
 
 @pytest.fixture
@@ -82,3 +84,24 @@ def test_forget_counts_first_and_says_when_nothing_matched(run):
     misspelt = turnmine("forget", "--person", "ybrandvol", "--yes", *where).stderr
     assert "check the spelling" in misspelt
     assert "forgotten" not in publication(run.workspace, run.name).funnel
+
+
+def test_forget_does_not_pass_over_a_removed_supplier(run):
+    (run.private / "options.json").unlink()
+    printed = turnmine("forget", "--value", CUSTOMER, "--yes", "--workspace", run.workspace.root, expect=2).stderr
+    assert "its data is still here" in printed
+
+
+def test_any_run_finishes_a_forget_that_could_not_publish(run, start_run):
+    turn = customers_session(run).turns[-1]
+    typed = events.Write("utterance", events.Typed("only the lady from the marina"))
+    seen = {"turn_ids": (turn.turn_id,), "seen": {}, "policy": ""}
+    events.append(run.workspace, events.Event(supplier=run.name, reviewer="ben", at=START, action=typed, **seen))
+
+    start_run(privacy=Policy(known_names=("missing.txt",)))
+    printed = turnmine("forget", "--value", CUSTOMER, "--yes", "--workspace", run.workspace.root, expect=2).stderr
+    assert "candidates still hold their copies" in printed
+    mine_rows(start_run(), ROWS)
+    stored = everything_in(run.workspace.root)
+    assert b"verhulst" not in stored
+    assert b"marina" not in stored

@@ -52,6 +52,8 @@ def test_a_changed_key_is_noticed(workspace, monkeypatch):
         ("[suppliers.a]\nsession_gap_minutes = 0", "session_gap_minutes"),
         ('[suppliers.a]\ntimezone = "Mars/Olympus"', "Unknown timezone"),
         ('[suppliers.a]\nschedule = "nightly"', "five fields"),
+        ('[suppliers.a.snowflake]\nconnection = "c"\nstart = "20260131"', "`start` must be a day"),
+        ('[suppliers.a.snowflake]\nconnection = "c"\nstart = "2999-01-31"', "no later than today"),
         ('[suppliers."../a"]', "cannot name a supplier"),
         ("[suppliers.a-b]\n[suppliers.A_b]", "too alike"),
         ("[suppliers.a", "line 1|end of document"),
@@ -77,3 +79,15 @@ def test_an_unexpected_failure_keeps_its_text_in_private(workspace):
     assert "Odile" not in str(raised.value)
     assert raised.value.__context__ is None or raised.value.__suppress_context__
     assert "Odile" in report.read_text()
+
+
+def test_a_run_closes_a_restored_private_folder(workspace):
+    workspace.private.chmod(0o755)
+    with Workspace.open(workspace.root).locked():
+        assert stat.S_IMODE(workspace.private.stat().st_mode) == 0o700
+
+
+def test_a_removed_supplier_does_not_come_back_without_its_policy(workspace):
+    (workspace.private_to("north") / "logs").mkdir(parents=True)
+    with pytest.raises(UserError, match="Put its settings back"):
+        workspace.enrol("north")

@@ -1,9 +1,11 @@
 import time
 
+import pytest
 from msgspec.structs import replace
 
 from tests.review.sessions import BY_REGION, pair, publish, sales, session, turn
 from turnmine.candidates.events import index_file
+from turnmine.core.errors import UserError
 from turnmine.review import index
 
 
@@ -105,3 +107,10 @@ def test_an_empty_workspace_says_what_to_do(api):
     assert "turnmine demo" in api.get("/").text
     assert api.get("/overview").status_code == 200
     assert api.get("/sessions/s-nothing").status_code == 404
+
+
+def test_a_damaged_day_is_explained(workspace):
+    publish(workspace, [pair("a")])
+    next(workspace.root.glob("published/*/candidate_sessions/*.parquet")).write_bytes(b"half a file")
+    with pytest.raises(UserError, match="missing or damaged"), index.Index(workspace).current():
+        pass

@@ -138,7 +138,8 @@ def test_erasing_wipes_typed_text_from_disk_and_keeps_verdicts(workspace, api):
     api.edit("s-a1", "utterance", turn_id="t-a2", text="without the marmalade")
     api.edit("s-a1", "accept")
     publish(workspace, [sales()])
-    assert erase(workspace, ["t-v1", "t-v2"], lambda text: "marmalade" in text) == 3
+    assert erase(workspace, "another", [], lambda text: "marmalade" in text) == 0
+    assert erase(workspace, "default", ["t-v1", "t-v2"], lambda text: "marmalade" in text) == 3
     on_disk = b"".join(file.read_bytes() for file in events_file(workspace).parent.iterdir()).lower()
     assert not [word for word in (b"brightwater", b"marmalade", b"big orders") if word in on_disk]
     assert api.queue(status="stale") == ["s-a1"]

@@ -29,7 +29,7 @@ def count_doomed(run: Run, person: str | None, value: str | None) -> int:
 
 
 def erase_stored(run: Run, person: str | None, value: str | None) -> Erased:
-    """Erase from the raw rows and the caches. The derived tables lose their copies when they are next refreshed."""
+    """Erase from the raw rows, the caches and the reviews. Any later run takes the rest out of the derived tables."""
     records = forgetting.forget(run, person, _sought(person, value))
     previews = PREVIEWS.scan(run).select("record_id", "preview").drop_nulls().collect()
     showing = previews.filter(Tombstones.load(run).mentioned_in(previews["preview"]))
@@ -38,12 +38,9 @@ def erase_stored(run: Run, person: str | None, value: str | None) -> Erased:
     forget_findings(run)
     shutil.rmtree(run.workspace.failure_report("any").parent, ignore_errors=True)
     turn_ids = frozenset(turn_id(run.key, record) for record in [*records, *showing["record_id"]])
+    # Now, because once the statements are refreshed, nothing tells which turns these were.
+    events.erase(run.workspace, run.name, turn_ids, forgetting.forgotten_in(run))
     return Erased(len(records), showing.height, turn_ids)
-
-
-def erase_reviews(run: Run, erased: Erased) -> int:
-    """Call it after publishing again, or the review app would index the old sessions anew."""
-    return events.erase(run.workspace, erased.turn_ids, forgetting.forgotten_in(run))
 
 
 def _sought(person: str | None, value: str | None) -> str | None:

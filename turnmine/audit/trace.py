@@ -12,6 +12,7 @@ from turnmine.candidates.events import Drop, Merge, Split, events_of, in_force
 from turnmine.candidates.ledger import OUTCOMES
 from turnmine.candidates.published import Publication, publication, published_suppliers, read_part
 from turnmine.candidates.reviewed import read_candidates
+from turnmine.core.candidate import first_turn_of
 from turnmine.core.errors import UserError
 from turnmine.core.run import Run
 from turnmine.core.statements import STATEMENTS
@@ -64,10 +65,9 @@ def trace(workspace: Workspace, identity: str, *, show_raw: bool = False) -> lis
     if not identity.startswith(("t-", "s-")):
         raise UserError("Give the id of a turn or a session, such as t-8be41f7703ac5d10. `turnmine ledger` lists them.")
     for supplier in published_suppliers(workspace):
-        run = Run.start(workspace, supplier) if show_raw else Run.without_key(workspace, supplier)
-        current = publication(workspace, supplier)
+        run, current = Run.without_key(workspace, supplier), publication(workspace, supplier)
         if turn_ids := _turns_meant(run, current, identity):
-            return _trace_turns(run, current, turn_ids, show_raw)
+            return _trace_turns(Run.start(workspace, supplier) if show_raw else run, current, turn_ids, show_raw)
     raise UserError(
         f"No turn or session has the id {identity}. It may be synthetic, forgotten, or another workspace's."
     )
@@ -75,8 +75,7 @@ def trace(workspace: Workspace, identity: str, *, show_raw: bool = False) -> lis
 
 def _turns_meant(run: Run, current: Publication, identity: str) -> list[str]:
     outcomes = OUTCOMES.scan(run, current.outcomes.values()).select("turn_id", "session_id").drop_nulls("turn_id")
-    # A session has the digits of its first turn.
-    first = outcomes.filter(turn_id="t" + identity[1:]).collect()
+    first = outcomes.filter(turn_id=first_turn_of(identity)).collect()
     if identity.startswith("t-") or first["session_id"].drop_nulls().is_empty():
         return first["turn_id"].to_list()
     mined: list[str] = outcomes.filter(session_id=first["session_id"].item()).collect()["turn_id"].to_list()
@@ -106,7 +105,7 @@ def _trace_turn(
     run: Run, current: Publication, day: str, outcome: dict[str, Any], record: dict[str, Any], show_raw: bool
 ) -> TurnTrace:
     reading = ingested_by(run, record["file"], record["started_at"])
-    turns = (turn for session in read_part(run.workspace, run.name, current.parts[day].stamp) for turn in session.turns)
+    turns = (turn for session in read_part(run.workspace, current, current.parts[day]) for turn in session.turns)
     decisions = msgspec.msgpack.decode(outcome["decisions"], type=list[Decision]) if outcome["decisions"] else []
     events = events_of(run.workspace, [outcome["turn_id"]])
     standing = {event.id for event in in_force(events)}

@@ -8,7 +8,7 @@ import msgspec
 
 from turnmine.candidates.drafts import Vocabulary, draft_question, salvage_frame
 from turnmine.candidates.snapshots import metrics_used
-from turnmine.core.candidate import Candidate, Changes, Turn
+from turnmine.core.candidate import Candidate, Changes, Turn, session_opened_by
 from turnmine.core.frames import Frame
 from turnmine.core.hashing import keyed_id
 from turnmine.core.schema import Glossary
@@ -66,8 +66,7 @@ def turn_id(key: bytes, record_id: str) -> str:
 
 
 def session_id(key: bytes, first_record_id: str) -> str:
-    """It has the digits of its first turn's id, so a reviewer's split can be named without the key."""
-    return "s" + turn_id(key, first_record_id).removeprefix("t")
+    return session_opened_by(turn_id(key, first_record_id))
 
 
 def assemble_turn(

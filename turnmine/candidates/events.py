@@ -124,6 +124,12 @@ def index_lock(workspace: Workspace) -> FileLock:
     return FileLock(index_file(workspace).with_suffix(".lock"))
 
 
+def delete_index(workspace: Workspace) -> None:
+    if index_file(workspace).exists():
+        with index_lock(workspace):
+            index_file(workspace).unlink(missing_ok=True)
+
+
 def append(workspace: Workspace, event: Event) -> None:
     """The event is on disk when this returns."""
     with _log(workspace) as log:
@@ -154,13 +160,13 @@ def review_counts(workspace: Workspace, supplier: str) -> dict[str, int]:
     return {"events": len(events), "reviewers": len({event.reviewer for event in events}), **kinds}
 
 
-def erase(workspace: Workspace, turn_ids: Collection[str], matches: Callable[[str], bool]) -> int:
+def erase(workspace: Workspace, supplier: str, turn_ids: Collection[str], matches: Callable[[str], bool]) -> int:
     """Wipe the text typed on these turns, and any typed text that `matches`. Returns the number of events changed.
 
     This is the one exception to appending. Who acted and when is kept, and so are rejections and privacy flags.
     """
     forgotten, changed = set(turn_ids), []
-    for event in read_events(workspace):
+    for event in read_events(workspace, supplier):
         action = event.action
         if not isinstance(action, Write | Goal | Reject) or not action.typed.text:
             continue
@@ -169,11 +175,8 @@ def erase(workspace: Workspace, turn_ids: Collection[str], matches: Callable[[st
             changed.append((_json(replace(event, action=wiped)), event.id))
     if changed:
         with _log(workspace) as log:
-            log.execute("PRAGMA secure_delete = ON")
             log.executemany("UPDATE events SET body = ? WHERE id = ?", changed)
-    if index_file(workspace).exists():
-        with index_lock(workspace):
-            index_file(workspace).unlink(missing_ok=True)
+    delete_index(workspace)
     return len(changed)
 
 
@@ -191,6 +194,8 @@ def _log(workspace: Workspace) -> Iterator[sqlite3.Connection]:
     path.parent.mkdir(exist_ok=True)
     try:
         with closing(sqlite3.connect(path, timeout=60)) as log, log:
+            # For appending too: a page that splits keeps a copy of its rows, which `erase` could not reach.
+            log.execute("PRAGMA secure_delete = ON")
             (version,) = log.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:
                 raise UserError(f"The reviews in {path} were written by a newer Turnmine. Upgrade to read them.")

@@ -10,7 +10,7 @@ from turnmine.core.candidate import FORMAT_VERSION, Candidate
 from turnmine.core.errors import UserError
 from turnmine.core.files import write_atomically
 from turnmine.core.schema import Glossary, Snapshot
-from turnmine.core.store import Parts, Table
+from turnmine.core.store import Part, Parts, Table
 from turnmine.core.workspace import Workspace
 
 Result = TypeVar("Result")
@@ -82,9 +82,9 @@ def read_published(workspace: Workspace, supplier: str | None = None) -> Iterato
             yield from _candidates(file, current)
 
 
-def read_part(workspace: Workspace, supplier: str, stamp: str) -> list[Candidate]:
-    file = workspace.published_for(supplier) / CANDIDATE_SESSIONS.name / f"{stamp}.parquet"
-    return list(_candidates(file.read_bytes(), publication(workspace, supplier)))
+def read_part(workspace: Workspace, current: Publication, part: Part) -> list[Candidate]:
+    [file] = CANDIDATE_SESSIONS.contents(workspace.published_for(current.supplier), [part])
+    return list(_candidates(file, current))
 
 
 def read_consistently(workspace: Workspace, supplier: str, load: Callable[[Publication], Result]) -> Result:

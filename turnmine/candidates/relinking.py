@@ -1,6 +1,5 @@
 """Builds a coherent session from regrouped and edited turns: numbers, links, threads, changes and the id."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -9,7 +8,7 @@ from turnmine.candidates.edits import Edit
 from turnmine.candidates.events import Relabel
 from turnmine.candidates.regrouping import Member
 from turnmine.candidates.snapshots import metrics_used
-from turnmine.core.candidate import Candidate, Changes, Turn
+from turnmine.core.candidate import Candidate, Changes, Turn, renumbered, session_opened_by
 from turnmine.core.frames import Frame
 from turnmine.core.schema import Glossary
 from turnmine.core.statements import Statement
@@ -46,7 +45,7 @@ def rebuild(group: Sequence[Member], edits: Mapping[str, Edit], glossary: Glossa
     metrics = metrics_used(glossary, frames)
     return replace(
         source,
-        session_id=source.session_id if starts_source else f"s-{kept[0].id.removeprefix('t-')}",
+        session_id=source.session_id if starts_source else session_opened_by(kept[0].id),
         resumes=source.resumes if starts_source and source.resumes not in merged else None,
         metrics=metrics,
         metric_glossary_ref=glossary.id if glossary and metrics else None,
@@ -73,25 +72,25 @@ def _linked(turn: Turn, member: Member, chosen: Relabel | None, earlier: Sequenc
         parent = numbers.get(member.parent or "")
         parent = parent if parent in depends_on else max(depends_on, default=None)
         return _labelled(turn, Label(0, 0, turn_type, depends_on=depends_on, parent=parent, reason="set by a reviewer"))
-    # A label does not rest on the question that was asked back before it.
-    optional = {other.turn_id for other in member.source.turns if other.turn_type == "clarification_request"}
-    needed = {*(set(sources) - optional or sources), member.parent} - {None}
-    if chosen or not needed <= numbers.keys() or (merged and not sources):
-        label = _inferred(turn, earlier)
-        # The labeller sees only queries: it knows neither what a reviewer chose nor what the assistant asked.
-        asked = [number for number in depends_on if earlier[number - 1].turn_type == "clarification_request"]
-        if label.depends_on and sources and (chosen or turn_type == "clarification_request"):
-            label = replace(label, turn_type=turn_type, subtype=None, reason="the turn that it followed is gone")
-        if label.depends_on:
-            label = replace(label, depends_on=tuple(sorted({*label.depends_on, *asked})))
+    if not chosen and _rests_on(member) <= numbers.keys() and (sources or not merged):
+        mined = member.source.turns
+        return renumbered(turn, {other.turn: numbers[other.turn_id] for other in mined if other.turn_id in numbers})
+
+    label = _inferred(turn, earlier)
+    if not label.depends_on:
         return _labelled(turn, label)
+    # The labeller sees only queries: it knows neither what a reviewer chose nor what the assistant asked.
+    if sources and (chosen or turn_type == "clarification_request"):
+        label = replace(label, turn_type=turn_type, subtype=None, reason="the turn that it followed is gone")
+    asked = [number for number in depends_on if earlier[number - 1].turn_type == "clarification_request"]
+    return _labelled(turn, replace(label, depends_on=tuple(sorted({*label.depends_on, *asked}))))
 
-    def renumbered(mention: re.Match[str]) -> str:
-        named = member.source.turns[int(mention[0]) - 1 : int(mention[0])]
-        return str(numbers.get(named[0].turn_id, "?")) if named else mention[0]
 
-    evidence = re.sub(r"(?<=\bturn )\d+", renumbered, turn.evidence)
-    return replace(turn, depends_on=depends_on, parent=numbers.get(member.parent or ""), evidence=evidence)
+def _rests_on(member: Member) -> set[str]:
+    """The turns that its mined label needs. A question that was asked back is one only if there is no other."""
+    asked_back = {other.turn_id for other in member.source.turns if other.turn_type == "clarification_request"}
+    sources = set(member.depends_on) - asked_back or set(member.depends_on)
+    return sources | {member.parent} if member.parent else sources
 
 
 def _inferred(turn: Turn, earlier: Sequence[Turn]) -> Label:

@@ -1,8 +1,11 @@
 """Candidates: the de-identified sessions that leave `private/`."""
 
+import re
+from collections.abc import Mapping
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from turnmine.core.statements import Preview, Provenance, Status
 
@@ -77,3 +80,23 @@ class Candidate(Struct, frozen=True, kw_only=True):
     session_label: SessionLabel = SessionLabel()
     resumes: str | None = None  # the session, ended by a long pause, whose query its first turn edits
     turns: tuple[Turn, ...]
+
+
+def session_opened_by(turn_id: str) -> str:
+    """A session has the digits of its first turn, so that a reviewer's split can be named without the key."""
+    return f"s-{turn_id.partition('-')[2]}"
+
+
+def first_turn_of(session_id: str) -> str:
+    """Given a turn's id instead, it gives that back."""
+    return f"t-{session_id.partition('-')[2]}"
+
+
+def renumbered(turn: Turn, numbers: Mapping[int, int]) -> Turn:
+    """With its links, and its evidence, following turns to their new numbers. A link to a turn with none is dropped."""
+    return replace(
+        turn,
+        depends_on=tuple(sorted(numbers[earlier] for earlier in turn.depends_on if earlier in numbers)),
+        parent=numbers.get(turn.parent or 0),
+        evidence=re.sub(r"(?<=\bturn )\d+", lambda named: str(numbers.get(int(named[0]), "?")), turn.evidence),
+    )

@@ -38,6 +38,6 @@ def code_version() -> str:
     """Changes with any upgrade that could change a derived table, so that none outlives its code."""
     sources = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*")):
-        if path.suffix in (".py", ".toml", ".txt", ".gz"):
+        if path.suffix in (".py", ".sql", ".toml", ".txt", ".gz"):
             sources.update(path.read_bytes())
     return digest(sources.hexdigest(), [version(name) for name in ("sqlglot", "polars", "presidio-analyzer")])[:12]

@@ -25,6 +25,7 @@ class Run:
     def start(cls, workspace: Workspace, name: str, run_id: str | None = None) -> "Run":
         settings = workspace.settings()
         if name not in settings.suppliers:
+            workspace.refuse_if_removed(name)
             known = ", ".join(settings.suppliers) or "none yet"
             raise UserError(f"The workspace has no supplier named {name}. Its suppliers: {known}.")
         return cls(run_id or str(uuid.uuid4()), workspace, settings, name, supplier_key(workspace, name))

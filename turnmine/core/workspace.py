@@ -29,11 +29,7 @@ class Workspace:
     def create(cls, root: Path) -> "Workspace":
         """Open the workspace at `root`, making it first if need be."""
         workspace = cls(root.resolve())
-        try:
-            workspace.private.mkdir(mode=0o700, parents=True, exist_ok=True)
-            workspace.private.chmod(0o700)  # a copied or restored folder comes back with the default mode
-        except OSError as error:
-            raise UserError(f"Cannot use {root} as a workspace: {error.strerror}. Name another --workspace.") from None
+        workspace._close_private()
         if not workspace.marker.exists():
             write_atomically(workspace.marker, msgspec.json.encode(_Marker(FORMAT_VERSION)))
         return cls.open(root)
@@ -88,9 +84,23 @@ class Workspace:
         }
         return msgspec.structs.replace(settings, suppliers=remembered | settings.suppliers)
 
+    def supplier_names(self) -> list[str]:
+        """All that have settings, and those that have lost them but whose data is still here."""
+        folders = (*self.private.glob("suppliers/*/logs"), *self.root.glob("published/*/publication.json"))
+        return list(dict.fromkeys([*self.settings().suppliers, *sorted(path.parent.name for path in folders)]))
+
+    def refuse_if_removed(self, name: str) -> None:
+        """Default settings cannot stand in for a supplier's own, because its privacy policy was among them."""
+        if name not in self.settings().suppliers and name in self.supplier_names():
+            raise UserError(
+                f"Supplier {name} is no longer in {self.settings_file}, but its data is still here. "
+                f"Put its settings back, or delete {self.private_to(name)} and {self.published_for(name)}."
+            )
+
     def enrol(self, name: str, database: Path | None = None) -> None:
         """Make sure of a supplier that is named on the command line."""
         check_supplier_names([*self.settings().suppliers, name])
+        self.refuse_if_removed(name)
         replay = Replay(str(database.resolve())) if database else None
         if name in read_settings(self.settings_file).suppliers:
             if replay:
@@ -105,6 +115,7 @@ class Workspace:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Wait for any other run. The lock is re-entrant, and dies with its process."""
+        self._close_private()
         lock = FileLock(self.private / ".run.lock", is_singleton=True)
         try:
             lock.acquire(blocking=False)
@@ -115,3 +126,13 @@ class Workspace:
             yield
         finally:
             lock.release()
+
+    def _close_private(self) -> None:
+        """A folder that was copied, restored or made anew for a lock file has the default mode."""
+        try:
+            self.private.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.private.chmod(0o700)
+        except OSError as error:
+            raise UserError(
+                f"Cannot use {self.root} as a workspace: {error.strerror}. Name another --workspace."
+            ) from None

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from turnmine.core.candidate import Candidate, Turn
+from turnmine.core.candidate import Candidate, Turn, renumbered, session_opened_by
 from turnmine.sessionize.goals import infer_session_label
 
 
@@ -17,22 +17,13 @@ def threads_of(candidate: Candidate) -> list[Candidate]:
 
 def _alone(candidate: Candidate, turns: list[Turn]) -> Candidate:
     numbers = {turn.turn: number for number, turn in enumerate(turns, 1)}
-    renumbered = tuple(
-        replace(
-            turn,
-            turn=numbers[turn.turn],
-            thread=1,
-            turn_type="initial" if turn is turns[0] else turn.turn_type,
-            depends_on=tuple(numbers[earlier] for earlier in turn.depends_on if earlier in numbers),
-            parent=numbers.get(turn.parent or 0),
-        )
-        for turn in turns
-    )
+    alone = [replace(renumbered(turn, numbers), turn=numbers[turn.turn], thread=1) for turn in turns]
+    alone[0] = replace(alone[0], turn_type="initial")
     opens_session = turns[0] is candidate.turns[0]
     return replace(
         candidate,
-        session_id=candidate.session_id if opens_session else f"s-{turns[0].turn_id.removeprefix('t-')}",
+        session_id=candidate.session_id if opens_session else session_opened_by(turns[0].turn_id),
         resumes=candidate.resumes if opens_session else None,
-        session_label=infer_session_label(renumbered),  # the session's own label was about all of its threads
-        turns=renumbered,
+        session_label=infer_session_label(alone),  # the session's own label was about all of its threads
+        turns=tuple(alone),
     )

@@ -6,8 +6,9 @@ Each use first catches up with the parts and the events that are new.
 import sqlite3
 import threading
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -16,12 +17,14 @@ from msgspec.structs import replace
 from turnmine.candidates.events import Event, Merge, events_of, index_file, index_lock, read_events
 from turnmine.candidates.published import Publication, publication, published_suppliers, read_consistently, read_part
 from turnmine.candidates.reviewed import Reviewed, apply_reviews
-from turnmine.core.candidate import Candidate, Turn
+from turnmine.core.candidate import Candidate, Turn, first_turn_of
 from turnmine.core.hashing import code_version, digest
 from turnmine.core.workspace import Workspace
 from turnmine.review import leases
 from turnmine.review.listing import listing_of
 from turnmine.review.queue import FOLD_INDEXES
+
+LoadPart = Callable[[], list[Candidate]]
 
 _decode = msgspec.msgpack.Decoder(Candidate).decode
 
@@ -58,7 +61,7 @@ class Index:
         """The session with this id, or the one that now holds this turn. Call it inside `current`."""
         row = self._db.execute("SELECT first_turn FROM sessions WHERE id = ?", (any_id,)).fetchone()
         # A session's id follows its first turn, so a link from before a merge still leads to that turn.
-        turn_id = row[0] if row else f"t-{any_id.partition('-')[2]}"
+        turn_id = row[0] if row else first_turn_of(any_id)
         return next((session for session in self._around(turn_id) if turn_id in session.turn_ids), None)
 
     def _catch_up(self, events: list[Event]) -> None:
@@ -111,12 +114,13 @@ class Index:
         moved: list[str] = []
 
         def follow(current: Publication) -> None:
-            self._replace_parts(current.supplier, {part.stamp for part in current.parts.values()}, moved)
+            loaders = {part.stamp: partial(read_part, self.workspace, current, part) for part in current.parts.values()}
+            self._replace_parts(current.supplier, loaders, moved)
 
         self._read_publications()
         indexed = dict(self._db.execute("SELECT name, parts_hash FROM suppliers"))
         for name in indexed.keys() - self.publications.keys():
-            self._replace_parts(name, set(), moved)
+            self._replace_parts(name, {}, moved)
             self._db.execute("DELETE FROM suppliers WHERE name = ?", (name,))
         for name, (_, parts_hash) in self._read.items():
             if indexed.get(name) != parts_hash:
@@ -124,11 +128,12 @@ class Index:
                 self._db.execute("INSERT OR REPLACE INTO suppliers VALUES (?, ?)", (name, parts_hash))
         return moved
 
-    def _replace_parts(self, supplier: str, stamps: set[str], moved: list[str]) -> None:
+    def _replace_parts(self, supplier: str, loaders: Mapping[str, LoadPart], moved: list[str]) -> None:
+        """`loaders` has one for the stamp of each current part."""
         db = self._db
         db.execute("PRAGMA secure_delete = ON")
         known = {stamp for (stamp,) in db.execute("SELECT stamp FROM parts WHERE supplier = ?", (supplier,))}
-        for part in [(supplier, stamp) for stamp in known - stamps]:
+        for part in [(supplier, stamp) for stamp in known - loaders.keys()]:
             of_part = "mined IN (SELECT number FROM mined WHERE supplier = ? AND stamp = ?)"
             gone = [turn_id for (turn_id,) in db.execute(f"SELECT id FROM turns WHERE {of_part}", part)]
             self._unlist(gone)
@@ -136,8 +141,8 @@ class Index:
             db.execute("DELETE FROM mined WHERE supplier = ? AND stamp = ?", part)
             db.execute("DELETE FROM parts WHERE supplier = ? AND stamp = ?", part)
             moved += gone
-        for stamp in sorted(stamps - known):
-            for candidate in read_part(self.workspace, supplier, stamp):
+        for stamp in sorted(loaders.keys() - known):
+            for candidate in loaders[stamp]():
                 moved += self._add(candidate, stamp)
             db.execute("INSERT INTO parts VALUES (?, ?)", (supplier, stamp))
 
