@@ -60,6 +60,20 @@ def test_context_carry_tells_forgetting_from_other_mistakes(release, gold):
     assert result.ignored == {"repeated": 2}
 
 
+@pytest.mark.parametrize(
+    ("sql", "fault"),
+    [
+        ("SELECT COUNT(*) FROM orders o JOIN buyers b ON b.id = o.buyer_id", None),
+        ("SELECT COUNT(*) FROM shop.orders WHERE buyer_id IN (SELECT id FROM shop.buyers)", None),
+        ("SELECT COUNT(*) FROM buyers", "wrong_result"),
+        ("SELECT COUNT(*) FROM orders JOIN buyers ON id = buyer_id WHERE tier = 'gold'", "empty"),
+        ("SELECT COUNT(*) FROM purchases", "error"),
+    ],
+)
+def test_a_prediction_may_read_any_table_of_the_schema(release, gold, sql, fault):
+    assert faults(score(release, [*gold, Prediction("s-asked", 1, sql)])).get(("s-asked", 1)) == fault
+
+
 def test_each_kind_of_failure_is_listed(release, gold, tmp_path):
     (tmp_path / "notes.csv").write_text("a\n1\n")
     wrong = [

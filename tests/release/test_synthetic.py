@@ -6,12 +6,13 @@ import pytest
 from tests.release.shop import SNAPSHOT
 from turnmine.release.answers import Answer
 from turnmine.release.execution import execute
-from turnmine.release.synthetic.design import Design, KnownSchema, Parsed
+from turnmine.release.synthetic.design import Design, Parsed
 from turnmine.release.synthetic.planting import Style
+from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.search import Query, Searcher
 from turnmine.release.synthetic.solving import Solver
 from turnmine.release.synthetic.values import TODAY
-from turnmine.release.validation import ValidationDatabase, build_validation_database, write_databases
+from turnmine.release.validation import ValidationDatabase, write_databases
 from turnmine.sql.mistakes import mistakes
 from turnmine.sql.portable.plain import plain_query
 from turnmine.sql.sandbox import Limits, Sandbox
@@ -63,6 +64,18 @@ def test_a_query_is_scorable_and_told_from_its_mistakes(sandbox, dialect, title,
         ("SELECT s.name, SUM(t.x) FROM s JOIN t ON t.s_id = s.id GROUP BY 1", "JOIN", "LEFT JOIN"),
         ("SELECT k, AVG(x) FROM t GROUP BY k", "AVG", "MAX"),
         ("SELECT k, a FROM t QUALIFY RANK() OVER (PARTITION BY k ORDER BY x) <= 3", "3", "4"),
+        ("SELECT k, AVG(x) OVER (ORDER BY k ROWS 6 PRECEDING) FROM t", "6", "27"),
+        ("SELECT a FROM t WHERE day_on = (SELECT MAX(day_on) FROM t) AND k <> 'p'", " AND k <> 'p'", ""),
+        ("SELECT a FROM t WHERE day_on = (SELECT MAX(day_on) FROM t)", "MAX", "MIN"),
+        ("SELECT a FROM t WHERE ARRAY_SIZE(doc:items) > 2", ">", ">="),
+        ("SELECT SPLIT_PART(mail, '@', 2), COUNT(*) FROM t GROUP BY 1", "2)", "1)"),
+        ("SELECT e.name FROM staff e JOIN staff b ON b.id = e.boss_id", "e.name", "b.name"),
+        ("SELECT * FROM (SELECT k, q, x FROM t) PIVOT (SUM(x) FOR q IN ('a', 'b'))", "SUM", "MAX"),
+        (
+            "SELECT DATE_TRUNC('month', ts) FROM t WHERE ts > '2026-01-01 08:00' GROUP BY 1 ORDER BY 1",
+            "R BY 1",
+            "R BY 1 DESC",
+        ),
     ],
 )
 def test_a_small_change_gives_another_result(sandbox, gold, old, new):
@@ -98,6 +111,16 @@ def test_a_query_without_a_sure_result_is_marked_and_spoils_no_other(sandbox, sq
     bad, good = search(sandbox, sql, "SELECT a FROM t WHERE x > 1")
     assert bad.outcome.reason == reason
     assert isinstance(good.outcome, Answer)
+
+
+def test_a_star_shows_more_than_the_nulls_that_were_asked_for(sandbox):
+    [found] = search(sandbox, "SELECT * FROM t WHERE closed_on IS NULL")
+    assert not agrees(sandbox, found, "SELECT * FROM t")
+
+
+def test_counts_under_different_filters_differ(sandbox):
+    found = search(sandbox, *(f"SELECT COUNT(*) FROM t WHERE k = '{word}'" for word in ("north", "south", "west")))
+    assert len({one.outcome for one in found}) == 3
 
 
 def chain(first, step, last):
@@ -143,10 +166,3 @@ def test_the_file_gives_back_the_results_that_were_found(tmp_path, sandbox):
     with ValidationDatabase(tmp_path / "v.duckdb") as validation:
         for number, (query, one) in enumerate(found.items()):
             assert validation.answer(f"db-{number}", *query) == one.outcome
-
-
-def test_a_database_can_be_built_for_one_session(tmp_path):
-    query = Query("SELECT region FROM shop.orders WHERE total > 10", "snowflake")
-    ids = build_validation_database(tmp_path / "v.duckdb", [query], SNAPSHOT)
-    with ValidationDatabase(tmp_path / "v.duckdb") as validation:
-        assert validation.run(ids[query], "SELECT channel FROM orders", "snowflake").rows

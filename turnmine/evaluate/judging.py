@@ -6,7 +6,9 @@ from typing import Literal
 
 from turnmine.evaluate.predictions import Prediction
 from turnmine.release.answers import Answer, is_blank
+from turnmine.release.reading import Release
 from turnmine.release.records import RecoveryCase, ReleasedTurn, Session
+from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.validation import ValidationDatabase
 from turnmine.sql.analyse import analyse
 from turnmine.sql.diff import diff_frames
@@ -44,7 +46,8 @@ class Judged:
     turns_to_goal: int | None
 
 
-def judge_session(validation: ValidationDatabase, session: Session, predictions: Predictions) -> Judged:
+def judge_session(release: Release, session: Session, predictions: Predictions) -> Judged:
+    validation, schema = release.validation, release.schema_of(session)
     verdicts, drifted, goal = [], 0, None
     results: list[tuple[ReleasedTurn, list[Row]]] = []
     for turn in session.turns:
@@ -54,7 +57,7 @@ def judge_session(validation: ValidationDatabase, session: Session, predictions:
             fault: Fault | None = None if asked else "should_ask" if prediction else "missing"
             verdicts.append(Verdict(turn, fault, "", asked, None))
         elif gold := gold_answer(validation, turn, session.dialect_of(turn)):
-            tried = attempt(validation, turn.database_id or "", session.dialect_of(turn), gold, prediction)
+            tried = attempt(validation, turn.database_id or "", session.dialect_of(turn), gold, prediction, schema)
             verdicts.append(Verdict(turn, tried.fault, tried.detail, asked, _carried(session, turn, prediction, tried)))
             results += [(turn, tried.rows)] if tried.rows else []
             goal = (turn, gold)
@@ -76,14 +79,19 @@ def gold_answer(validation: ValidationDatabase, gold: ReleasedTurn | RecoveryCas
 
 
 def attempt(
-    validation: ValidationDatabase, database_id: str, dialect: str, gold: Answer, prediction: Prediction | None
+    validation: ValidationDatabase,
+    database_id: str,
+    dialect: str,
+    gold: Answer,
+    prediction: Prediction | None,
+    schema: KnownSchema | None = None,
 ) -> Attempt:
     if prediction and prediction.asks_back:
         return Attempt("should_answer")
     if not prediction or not prediction.sql:
         return Attempt("missing")
     try:
-        result = validation.run(database_id, prediction.sql, dialect)
+        result = validation.run(database_id, prediction.sql, dialect, schema)
     except QueryError as error:
         return Attempt("error", error.detail.partition("\n")[0][:LONGEST_DETAIL])
     if is_blank(result.rows):

@@ -63,7 +63,7 @@ def score(folder: Path | str, predictions: Path | str | Iterable[Prediction], sp
         sessions = [session for session in release.sessions if split in (None, session.split)]
         if not sessions:
             raise UserError(f"The release has no {split} split. Leave out --split to score all of it.")
-        judged = [judge_session(release.validation, session, by_turn) for session in sessions]
+        judged = [judge_session(release, session, by_turn) for session in sessions]
         recoveries, recovery_failures = _recover(release, sessions, by_turn)
         known = {(session.session_id, turn.turn) for session in release.sessions for turn in session.turns}
         known |= {(case.session_id, case.turn) for case in release.recovery}
@@ -106,9 +106,9 @@ def score(folder: Path | str, predictions: Path | str | Iterable[Prediction], sp
 
 def _recover(release: Release, sessions: Sequence[Session], predictions: Predictions) -> tuple[Share, list[Failure]]:
     scored, failures = 0, []
-    session_ids = {session.session_id for session in sessions}
+    schemas = {session.session_id: release.schema_of(session) for session in sessions}
     for case in release.recovery:
-        if case.source_session_id not in session_ids:
+        if case.source_session_id not in schemas:
             continue
         prediction = predictions.get((case.session_id, case.turn))
         if prediction is None:
@@ -116,10 +116,10 @@ def _recover(release: Release, sessions: Sequence[Session], predictions: Predict
             failures.append(Failure(case.session_id, case.turn, "recovery", "missing", ""))
         elif gold := gold_answer(release.validation, case, case.dialect):
             scored += 1
-            tried = attempt(release.validation, case.database_id, case.dialect, gold, prediction)
-            failures += (
-                [Failure(case.session_id, case.turn, "recovery", tried.fault, tried.detail)] if tried.fault else []
-            )
+            schema = schemas[case.source_session_id]
+            tried = attempt(release.validation, case.database_id, case.dialect, gold, prediction, schema)
+            if tried.fault:
+                failures.append(Failure(case.session_id, case.turn, "recovery", tried.fault, tried.detail))
     return Share(scored - len(failures), scored), failures
 
 

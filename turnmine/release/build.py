@@ -57,17 +57,11 @@ def write_release(workspace: Workspace, folder: Path, options: ReleaseOptions) -
         suppliers, terms = [name for name in suppliers if name not in demos], ReleaseTerms()
     with workspace.locked():  # to the end, so that nobody is forgotten between the reading and the register
         publications = [publication(workspace, supplier) for supplier in suppliers]
-        chosen, left_out, shortfall = _choose(
-            (one for name in suppliers for one in read_candidates(workspace, name)), options
-        )
-        present = {session.supplier for session in chosen}
-        publications = [one for one in publications if one.supplier in present]
-        snapshots = {
-            one.supplier: snapshot_for(
-                [session for session in chosen if session.supplier == one.supplier], one.snapshot
-            )
-            for one in publications
-        }
+        candidates = (one for name in suppliers for one in read_candidates(workspace, name))
+        chosen, left_out, shortfall = _choose(candidates, options)
+        by_supplier = {name: [one for one in chosen if one.supplier == name] for name in suppliers}
+        publications = [one for one in publications if by_supplier[one.supplier]]
+        snapshots = {one.supplier: snapshot_for(by_supplier[one.supplier], one.snapshot) for one in publications}
         chosen = [replace(session, schema_snapshot_id=snapshots[session.supplier].id) for session in chosen]
         contents = ground(chosen, {snapshot.id: snapshot for snapshot in snapshots.values()}, settings)
         contents.sessions, splits = split_sessions(contents.sessions, options.split)

@@ -4,13 +4,19 @@ A database is a few hundred rows, so they are sent along with each query. The sa
 a query runs exactly the same way while its database is built as when a buyer scores it.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
+from sqlglot import exp
+
 from turnmine.release.answers import Answer, agreed_answer, is_blank
+from turnmine.release.synthetic.filling import with_tables
+from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.tables import KINDS, Database, select_columns
 from turnmine.release.synthetic.values import TODAY
-from turnmine.sql.portable.plain import plain_query
+from turnmine.sql.portable.plain import plain_query, tables_of
 from turnmine.sql.portable.runnable import Runnable, make_runnable
 from turnmine.sql.sandbox import Limits, QueryError, Result, Sandbox
 
@@ -33,21 +39,35 @@ class Unanswered:
         return cls("failed" if error.kind in ("failed", "missing_table") else "untranslatable", error.detail)
 
 
-def prepare(sql: str, dialect: str, database: Database) -> Runnable:
+def read_query(sql: str, dialect: str) -> exp.Expr:
     if len(sql) > LONGEST_QUERY:
         raise QueryError("too_large", f"The query is longer than {LONGEST_QUERY:,} characters.")
+    with _translating():
+        return plain_query(sql, dialect, TODAY)
+
+
+def _runnable(tree: exp.Expr, dialect: str, database: Database) -> Runnable:
     kinds = {name: {column: KINDS.get(table[column].type) for column in table} for name, table in database.items()}
+    with _translating():
+        return make_runnable(tree, dialect, kinds)
+
+
+@contextmanager
+def _translating() -> Iterator[None]:
     try:
-        return make_runnable(plain_query(sql, dialect, TODAY), dialect, kinds)
+        yield
     except QueryError:
         raise
     except Exception as error:  # too deep, or a tree of a shape that nothing foresaw
         raise QueryError("untranslatable", f"The query cannot be written for DuckDB: {error}") from None
 
 
-def execute(sandbox: Sandbox, database: Database, sql: str, dialect: str) -> Result:
-    """Run anybody's query. Raises `QueryError`."""
-    return _run(sandbox, database, prepare(sql, dialect, database))
+def execute(sandbox: Sandbox, database: Database, sql: str, dialect: str, schema: KnownSchema | None = None) -> Result:
+    """Run anybody's query, which may also read the other tables of `schema`. Raises `QueryError`."""
+    tree = read_query(sql, dialect)
+    if schema:
+        database = with_tables(database, [table.name for table in tables_of(tree)], schema, dialect)
+    return _run(sandbox, database, _runnable(tree, dialect, database))
 
 
 def answer(
@@ -58,7 +78,7 @@ def answer(
     A result with the `promised` hash has been searched for ties before, and is not run again for them.
     """
     try:
-        query = prepare(sql, dialect, database)
+        query = _runnable(read_query(sql, dialect), dialect, database)
         if query.random:
             return Unanswered("random")
         result = _run(sandbox, database, query)
@@ -70,12 +90,13 @@ def answer(
         if known and known.hash == promised:
             return known
         positions = [str(number) for number in range(1, len(result.columns) + 1)]
-        if query.ordered:
-            result = _run(sandbox, database, query, ", ".join(positions))
+        one = _run(sandbox, database, query, ", ".join(positions)) if query.ordered else result
         other = _run(sandbox, database, query, ", ".join(f"{n} DESC NULLS FIRST" for n in positions), backwards=True)
     except QueryError as error:
         return Unanswered.after(error)
-    return agreed_answer(result.rows, other.rows, ordered=query.ordered) or Unanswered("tied")
+    agreed = agreed_answer(one.rows, other.rows, ordered=query.ordered)
+    # The gold query as it was written, with no tie-break, must itself be scored as right.
+    return agreed if agreed and (one is result or agreed.matches(result.rows)) else Unanswered("tied")
 
 
 def _run(sandbox: Sandbox, database: Database, query: Runnable, tiebreak: str = "", backwards: bool = False) -> Result:

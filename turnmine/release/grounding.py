@@ -14,7 +14,7 @@ from turnmine.core.settings import Settings
 from turnmine.release.answers import Answer, is_blank
 from turnmine.release.execution import BUILD_LIMITS, execute
 from turnmine.release.records import Contents, RecoveryCase, ReleasedTurn, Session
-from turnmine.release.synthetic.design import KnownSchema
+from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.search import Found, Query, Searcher
 from turnmine.release.validation import database_id
 from turnmine.sql.mistakes import mistakes

@@ -12,6 +12,7 @@ from turnmine.core.schema import Glossary, Snapshot
 from turnmine.release import records
 from turnmine.release.checksums import checksum
 from turnmine.release.records import Contents, Manifest, RecoveryCase, Session
+from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.validation import ValidationDatabase
 from turnmine.sql.parse import get_dialect
 
@@ -65,6 +66,13 @@ class Release:
     @cached_property
     def snapshots(self) -> dict[str, Snapshot]:
         return {snapshot.id: snapshot for snapshot in self._documents("schemas/", Snapshot)}
+
+    def schema_of(self, session: Session) -> KnownSchema | None:
+        return self._schemas.get(session.schema_snapshot_id or "")
+
+    @cached_property
+    def _schemas(self) -> dict[str, KnownSchema]:
+        return {id_: KnownSchema(snapshot) for id_, snapshot in self.snapshots.items()}
 
     @cached_property
     def glossaries(self) -> dict[str, Glossary]:

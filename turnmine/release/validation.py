@@ -13,18 +13,13 @@ from typing import Annotated, Self
 import msgspec
 
 from turnmine.core.errors import UserError
-from turnmine.core.files import replacing
 from turnmine.core.hashing import digest
-from turnmine.core.schema import Snapshot
 from turnmine.release.answers import Answer
-from turnmine.release.execution import BUILD_LIMITS, LIMITS, Unanswered, answer, execute
-from turnmine.release.synthetic.design import KnownSchema
-from turnmine.release.synthetic.search import Query, Searcher
+from turnmine.release.execution import LIMITS, Unanswered, answer, execute
+from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.tables import Column, Database, Table, encoded, select_columns
 from turnmine.sql.portable.runnable import quoted
 from turnmine.sql.sandbox import Limits, QueryError, Result, Sandbox, connect_duckdb
-
-__all__ = ["Query", "ValidationDatabase", "build_validation_database", "database_id", "write_databases"]
 
 SMALLEST_BLOCK = 16_384  # bytes; every table takes at least one
 SPARE_COLUMNS = 200  # that a stored table may have beyond those of a database that is added to it
@@ -37,15 +32,6 @@ _Listing = dict[str, tuple[str, dict[str, _Type]]]  # for each table, where it i
 
 def database_id(database: Database) -> str:
     return f"db-{digest(database)[:16]}"
-
-
-def build_validation_database(path: Path, queries: Sequence[Query], snapshot: Snapshot | None) -> dict[Query, str]:
-    """Write a file for one session's queries, and return the id of the database that each is to run on."""
-    with Sandbox(None, BUILD_LIMITS) as sandbox:
-        found = Searcher(sandbox, KnownSchema(snapshot)).search(queries)
-    with replacing(path) as draft:
-        write_databases(draft, {database_id(one.database): one.database for one in found.values()})
-    return {query: database_id(one.database) for query, one in found.items()}
 
 
 def write_databases(path: Path, databases: Mapping[str, Database]) -> None:
@@ -126,9 +112,9 @@ class ValidationDatabase:
         self.sandbox.close()
         self._file.close()
 
-    def run(self, database_id: str, sql: str, dialect: str) -> Result:
-        """Raises `QueryError` if the query is at fault."""
-        return execute(self.sandbox, self.database(database_id), sql, dialect)
+    def run(self, database_id: str, sql: str, dialect: str, schema: KnownSchema | None = None) -> Result:
+        """Raises `QueryError` if the query is at fault. With a `schema`, it may read any table of that."""
+        return execute(self.sandbox, self.database(database_id), sql, dialect, schema)
 
     def answer(self, database_id: str, sql: str, dialect: str, promised: str | None = None) -> Answer | Unanswered:
         return answer(self.sandbox, self.database(database_id), sql, dialect, promised)

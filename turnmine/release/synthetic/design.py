@@ -2,25 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from sqlglot import exp
 
-from turnmine.core.schema import SchemaTable, Snapshot, TableNames
+from turnmine.core.schema import TableNames
 from turnmine.release.synthetic.planting import Plot, Style, plant
+from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.solving import Solver
-from turnmine.release.synthetic.tables import Database, Layout
+from turnmine.release.synthetic.tables import Column, Database, Layout, encoded
 from turnmine.sql.implied.demands import Demands, Field, Path
-from turnmine.sql.implied.kinds import Kind, kind_of_declared
+from turnmine.sql.implied.kinds import Kind
 from turnmine.sql.implied.needs import work_out_needs
 from turnmine.sql.implied.reading import read_demands
 from turnmine.sql.implied.relations import Catalog
 from turnmine.sql.implied.typing import Domain, domain_by_name, infer_domains
 from turnmine.sql.portable.plain import tables_of
 
-MOST_OBSERVED_COLUMNS = 40  # of those that only other sessions read; all declared ones are kept
+__all__ = ["Design", "KnownSchema", "Parsed"]
 
-_declared_kind = lru_cache(maxsize=1024)(kind_of_declared)
+MOST_OBSERVED_COLUMNS = 40  # of those that only other sessions read; all declared ones are kept
 
 
 @dataclass(frozen=True)
@@ -29,29 +29,13 @@ class Parsed:
     dialect: str
 
 
-class KnownSchema:
-    """A snapshot, indexed once for all the sessions that use it."""
-
-    def __init__(self, snapshot: Snapshot | None) -> None:
-        self._tables = {table.name: table for table in snapshot.tables} if snapshot else {}
-        self._names = TableNames(self._tables)
-
-    def table(self, name: str) -> SchemaTable | None:
-        return self._tables.get(self._names.find(name) or "")
-
-    def columns(self, name: str) -> dict[str, str | None]:
-        """Their types, which only a declared table has."""
-        table = self.table(name)
-        return {column.name.lower(): column.type for column in table.columns} if table else {}
-
-
 class Design:
     """The tables of some queries, and what each query needs of their rows."""
 
     def __init__(self, queries: Sequence[Parsed], schema: KnownSchema) -> None:
         tables = _unify_table_names(query.tree for query in queries)
-        listed = {table: schema.columns(table) for table in tables}
-        complete = {table for table in tables if any(listed[table].values())}
+        listed = {table: schema.kinds(table, queries[0].dialect) for table in tables}
+        complete = set(filter(schema.is_declared, tables))
         catalog = Catalog(
             columns={table: dict.fromkeys(listed[table] if table in complete else ()) for table in tables},
             complete=complete,
@@ -61,12 +45,7 @@ class Design:
         if catalog.undecided:
             catalog.guessing = True
             demands = [read_demands(query.tree, catalog) for query in queries]
-        declared = {
-            Field(table, (name,)): kind
-            for table in tables
-            for name, type_name in listed[table].items()
-            if (kind := _declared_kind(type_name, queries[0].dialect))
-        }
+        declared = {Field(table, (name,)): kind for table in tables for name, kind in listed[table].items() if kind}
         domains = infer_domains(demands, declared)
         self.needs = [work_out_needs(one, domains, query.dialect) for one, query in zip(demands, queries, strict=True)]
         self._categories = {field for needs in self.needs for field in needs.fields_of(needs.keys)}
@@ -91,6 +70,8 @@ class Design:
             plot.random.shuffle(rows)  # so that no query comes out sorted by luck
             categories = {field.path for field in self._categories - self._joins if field.table == table}
             database[table] = layout.fill(rows, categories)
+            if style.labels:
+                database[table]["row label"] = Column("BIGINT", encoded(list(range(1, len(rows) + 1))))
         return database
 
 

@@ -14,12 +14,14 @@ from turnmine.release.synthetic.solving import Assignment, Solution
 from turnmine.release.synthetic.tables import Row
 from turnmine.release.synthetic.values import Value, extreme, ordinary
 from turnmine.sql.implied.demands import Field, Path
+from turnmine.sql.implied.kinds import MOMENTS
 from turnmine.sql.implied.needs import Needs
 
 LONGEST_LIMIT = 100  # a longer one is not reached
 MOST_ROWS = 2500  # for one query
 LARGEST_GROUP = 20_001  # for a query that is empty without one so large
 MOST_CONDITIONS = 40  # that get near misses
+SERIES_APART = 1511
 FIRST_SERIAL = 200  # lower indexes are those of groups
 
 
@@ -30,6 +32,7 @@ class Style:
     groups: bool = True  # many, with orphans; else one
     misses: bool = True
     extremes: bool = True
+    labels: bool = False  # a column of no meaning in each table, so that `SELECT *` shows more than NULLs
 
 
 class Plot:
@@ -78,10 +81,13 @@ def _group_sizes(needs: Needs, solution: Solution, random: Random) -> list[int]:
     """
     if needs.least_size > MOST_ROWS:
         return []
-    limit = max(needs.demands.limit, needs.depth if needs.sorted_by_count else 0)
-    groups = max(4, solution.variety, limit + 2 if limit <= LONGEST_LIMIT else 0)
+    limit = max(needs.demands.limit, needs.depth if needs.sorted_by_count else 0, needs.span)
+    # The first dates to be planted lie on and beside a filter's boundary, so it takes more to reach other months.
+    fewest = 8 if any(needs.domains[key].kind in MOMENTS for key in needs.keys) else 4
+    groups = max(fewest, solution.variety, limit + 2 if limit <= LONGEST_LIMIT else 0)
     if not needs.keys:
         sizes = [1] * max(groups, needs.least_size, needs.depth + 1 if needs.depth <= LONGEST_LIMIT else 0)
+        sizes += [1] * random.randrange(4)  # so that counts under other filters seldom come out the same
     elif needs.sorted_by_count and groups <= 27:
         sizes = list(range(groups, 0, -1))
     elif needs.sorted_by_count:
@@ -110,7 +116,16 @@ class _Planter:
         grouped = {needs.variable_of[slot] for slot, field in enumerate(demands.fields) if field in plot.categories}
         self.by_group = self.held | (grouped - self.joins - set(needs.measures))
         chosen = {variable for variables in solution.choices for variable in variables}
-        self.free = [variable for variable in needs.domains if variable not in chosen]
+        self.free = self._offsets([variable for variable in needs.domains if variable not in chosen])
+
+    def _offsets(self, variables: list[int]) -> dict[int, int]:
+        """Where each starts in its series. Those of one field start apart, or each employee would be their own boss."""
+        offsets, uses = {}, Counter[Field]()
+        for variable in variables:
+            fields = self.needs.fields_of([variable])
+            offsets[variable] = SERIES_APART * max(uses[field] for field in fields)
+            uses.update(fields)
+        return offsets
 
     def _fact(self) -> int:
         """The mention whose rows are counted and summed."""
@@ -149,7 +164,10 @@ class _Planter:
 
     def _values(self, group: int) -> Assignment:
         serial = next(self.plot.serials)
-        values = {v: ordinary(self.needs.domains[v], group if v in self.by_group else serial) for v in self.free}
+        values = {
+            variable: ordinary(self.needs.domains[variable], offset + (group if variable in self.by_group else serial))
+            for variable, offset in self.free.items()
+        }
         for variables, options in self.solution.choices.items():
             if len(options) > 1 and self.held.isdisjoint(variables):
                 # Each query starts again at its boundary values, unless a repeat would tie in some query's sort.
@@ -213,7 +231,7 @@ class _Planter:
             elif needs.sorted_by_count and needs.keys and needs.demands.limit == 1:
                 self.plot.largest = max(self.plot.largest, self.plot.in_first_group) + 3
                 self.group(min(self.plot.largest, LONGEST_LIMIT), misses[0], without)  # it would come first
-            elif needs.keys and not needs.sorted_by_count and needs.least_size <= LONGEST_LIMIT:
+            elif needs.keys and needs.least_size <= LONGEST_LIMIT and (needs.counts or not needs.sorted_by_count):
                 changes = self._extremes(high=not ascending) if extremes else {}
                 self.group(needs.least_size, changes | misses[0], without)  # only this condition keeps it out
 

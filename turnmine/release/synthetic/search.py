@@ -9,21 +9,23 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from turnmine.release.answers import Answer
-from turnmine.release.execution import LONGEST_QUERY, Unanswered, answer
-from turnmine.release.synthetic.design import Design, KnownSchema, Parsed
+from turnmine.release.execution import Unanswered, answer, read_query
+from turnmine.release.synthetic.design import Design, Parsed
 from turnmine.release.synthetic.planting import Style
+from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.solving import Solver
 from turnmine.release.synthetic.tables import Database
-from turnmine.release.synthetic.values import TODAY
-from turnmine.sql.portable.plain import plain_query
 from turnmine.sql.sandbox import QueryError, Sandbox
 
+_SPARSEST = Style(groups=False, misses=False)
 _FALLBACKS = (
     Style(),
     Style(extremes=False),
     Style(groups=False, extremes=False),
-    Style(groups=False, misses=False),
+    _SPARSEST,
+    Style(labels=True),
 )
+_RETRIES = 4  # for a result that another turn of the session has too
 _WHATEVER_THE_ROWS = ("Binder Error", "Catalog Error")
 
 
@@ -49,7 +51,7 @@ class Searcher:
         found, parsed = {}, {}
         for query in dict.fromkeys(queries):
             try:
-                parsed[query] = _parse(query)
+                parsed[query] = Parsed(read_query(*query), query.dialect)
             except QueryError as error:
                 found[query] = Found({}, Unanswered.after(error))
         design = _design(list(parsed.values()), self.schema)
@@ -61,18 +63,28 @@ class Searcher:
                 found[query] = self._alone(query, design, position, first.outcome) or first
             elif (twin := seen.setdefault(first.outcome, query)) != query:
                 # Either the two mean the same, or the rows of other turns drown the difference.
-                own = self._try(query, self._grow(design, [position], Style(), seed=1))
-                if isinstance(own.outcome, Answer) and own.outcome != self._try(twin, own.database).outcome:
-                    found[query] = own
+                found[query] = self._apart(query, twin, design, position, seen) or first
         return found
+
+    def _apart(
+        self, query: Query, twin: Query, design: Design | None, position: int, seen: dict[Answer, Query]
+    ) -> Found | None:
+        """A database on which the query differs from its twin, and has a result that no turn has had."""
+        for seed in range(1, _RETRIES + 1):
+            own = self._try(query, self._grow(design, [position], Style(), seed))
+            if not isinstance(own.outcome, Answer) or own.outcome == self._try(twin, own.database).outcome:
+                return None
+            if seen.setdefault(own.outcome, query) == query or seed == _RETRIES:
+                return own
+        return None
 
     def _alone(self, query: Query, design: Design | None, position: int, trouble: Unanswered) -> Found | None:
         if trouble.reason in ("random", "untranslatable"):
             return None
         if trouble.reason == "failed":
             # The session's other queries, or the snapshot, may want other columns or types of the same tables.
-            design, position = _design([_parse(query)], KnownSchema(None)), 0
-        for seed, style in enumerate(_FALLBACKS[-1:] if trouble.reason == "too_costly" else _FALLBACKS, 1):
+            design, position = _design([Parsed(read_query(*query), query.dialect)], KnownSchema(None)), 0
+        for seed, style in enumerate([_SPARSEST] if trouble.reason == "too_costly" else _FALLBACKS, 1):
             attempt = self._try(query, self._grow(design, [position], style, seed))
             if isinstance(attempt.outcome, Answer):
                 return attempt
@@ -92,15 +104,6 @@ class Searcher:
 
 # What a tree of an unforeseen shape or depth raises. Its query then finds no tables, and is marked as failed.
 _ODD_TREE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
-
-
-def _parse(query: Query) -> Parsed:
-    if len(query.sql) > LONGEST_QUERY:
-        raise QueryError("too_large")
-    try:
-        return Parsed(plain_query(query.sql, query.dialect, TODAY), query.dialect)
-    except _ODD_TREE:
-        raise QueryError("untranslatable") from None
 
 
 def _design(queries: list[Parsed], schema: KnownSchema) -> Design | None:

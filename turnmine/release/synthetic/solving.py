@@ -11,7 +11,7 @@ from itertools import chain, zip_longest
 from random import Random
 
 from turnmine.release.synthetic.tables import TYPES, Column, encoded, select_columns
-from turnmine.release.synthetic.values import Value, candidates
+from turnmine.release.synthetic.values import Value, candidates, extreme, ordinary
 from turnmine.sql.implied.needs import Needs, Test
 from turnmine.sql.implied.typing import Domain
 from turnmine.sql.sandbox import QueryError, Sandbox
@@ -58,6 +58,8 @@ class Solver:
             solution.variety = max(solution.variety, ways, len(passing) if len(passing) <= MOST_VARIETY else 1)
             if ways > 1:
                 solution.sides[variable] = (passing[0], passing[ways - 1])
+        for variable in sorted(needs.latest):
+            _keep_latest(variable, needs.domains[variable], solution)
         for test in joint:
             self._combine(test, needs, solution)
         return solution
@@ -123,6 +125,14 @@ class Solver:
             answers = ()
         verdicts = [tuple(mark == "y" for mark in row) for row in zip_longest(*answers)]
         return verdicts or [(True,) * len(tests)] * len(values[0])
+
+
+def _keep_latest(variable: int, domain: Domain, solution: Solution) -> None:
+    """Every witness gets the same, last date, and a near miss an earlier one."""
+    allowed = [value for (value,) in solution.choices.get((variable,), ()) if value]
+    dates = allowed or [ordinary(domain, 0), extreme(domain, 0, high=True)]
+    solution.choices[variable,] = [(max(dates),)]
+    solution.misses.append([{variable: min(dates)}])
 
 
 def _pick(options: list[tuple[Value, ...]], random: Random) -> tuple[Value, ...]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from turnmine.release.synthetic.values import Value, ordinary
-from turnmine.sql.implied.demands import ELEMENT, Field, Path
+from turnmine.sql.implied.demands import ELEMENT, KEY, LENGTH, Field, Path
 from turnmine.sql.implied.kinds import Kind
 from turnmine.sql.implied.typing import Domain
 from turnmine.sql.portable.runnable import quoted
@@ -23,6 +23,7 @@ TYPES: dict[Kind, str] = {
     "json": "JSON",
 }
 KINDS = {name: kind for kind, name in TYPES.items()}
+LONGEST_ARRAY = 60
 FIRST_FILLER = 5000  # above the indexes of planted values, so that a filler joins nothing by accident
 
 Row = dict[Path, Value]
@@ -91,6 +92,12 @@ class Layout:
         if not steps:
             return leaves[path]
         if ELEMENT in steps:
-            return [[value] for value in self._values((*path, ELEMENT), leaves)]
+            elements = self._values((*path, ELEMENT), leaves)
+            if keys := leaves.get((*path, KEY)):
+                return [{str(key): element} for key, element in zip(keys, elements, strict=True)]
+            lengths = leaves.get((*path, LENGTH), [1] * len(elements))
+            return [
+                [element] * min(length or 0, LONGEST_ARRAY) for element, length in zip(elements, lengths, strict=True)
+            ]
         parts = [self._values((*path, step), leaves) for step in steps]
         return [dict(zip(steps, values, strict=True)) for values in zip(*parts, strict=True)]

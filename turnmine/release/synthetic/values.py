@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from itertools import chain, product, zip_longest
+from itertools import chain, permutations, product, zip_longest
+from string import printable
 from typing import Any
 
+from turnmine.sql.implied.demands import LENGTH
 from turnmine.sql.implied.kinds import MOMENTS, NUMBERS, Kind
 from turnmine.sql.implied.typing import Domain
 
@@ -17,9 +19,18 @@ TODAY = datetime(2026, 11, 18, 12, tzinfo=UTC)
 
 Value = Any  # as JSON holds it
 
-_CYCLES = {"month": (1, 12), "quarter": (1, 4), "hour": (0, 24), "day": (1, 28), "year": (TODAY.year - 24, 25)}
+_CYCLES = {  # for integers with these names, the first value and how many there are
+    "month": (1, 12),
+    "quarter": (1, 4),
+    "hour": (0, 24),
+    "day": (1, 28),
+    "year": (TODAY.year - 24, 25),
+    LENGTH: (1, 3),
+}
 _MOMENT = re.compile(r"(\d{4})(?:[-/]?(\d\d?)(?:[-/]?(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d))?.*)?)?)?%?")
 _NUMBER = re.compile(r"-?(\d{1,17}\.?\d*|\.\d+)")
+_GROUP = re.compile(r"(?<!\\)\([^()]*\)")
+_REPEATED_ATOM = re.compile(r"(\[[^]]+\]|\\.|[^()])(?:\{(\d{1,2})[\d,]*\}|[*+?])?\??")
 # The boundary comes first, then other months, then the days between.
 _DAYS = (0, 1, -1, *(sign * days for days in (*range(33, 400, 33), *range(2, 31)) for sign in (1, -1)))
 _YEARS_AGO = tuple(-365 * years - 9 for years in (2, 3, 5, 10, 20, 30, 45, 70))
@@ -40,7 +51,8 @@ def ordinary(domain: Domain, index: int) -> Value:
         return index % 3 != 1
     if domain.kind == "time":
         return f"{TODAY + timedelta(minutes=index * 97):%H:%M:%S}"
-    return f"{domain.name}_{index + 1}"
+    stems = (domain.name, "b", "c") if domain.separator else (domain.name,)
+    return (domain.separator or "").join(f"{stem}_{index + 1}" for stem in stems)
 
 
 def extreme(domain: Domain, index: int, *, high: bool) -> Value:
@@ -60,6 +72,8 @@ def candidates(domain: Domain, constants: tuple[str, ...]) -> tuple[Value, ...]:
     moments = [moment for constant in constants if (moment := _moment(constant))]
     numbers = [float(constant) for constant in constants if _NUMBER.fullmatch(constant)]
     values: list[Value]
+    if domain.name == LENGTH:
+        return tuple(dict.fromkeys(max(0, int(number) + step) for step in (0, 1, -1, 2) for number in numbers or [1]))
     if domain.kind in MOMENTS or domain.date_format:
         around = [*_around_moments(moments or [TODAY], domain.kind), *_named_by_parts(moments, numbers)]
         values = [_written(moment, domain) for moment in around]
@@ -150,12 +164,30 @@ def _around_texts(constants: Sequence[str]) -> Iterator[str]:
     yield " ".join(text.replace("%", "") for text in texts)
     for start in [int(text) for text in texts if text.isascii() and text.isdigit() and len(text) < 3][:4]:
         yield from ("x" * (start - 1) + text for text in texts[:6])  # for SUBSTRING
+    for pattern, part in permutations(texts[:5], 2):  # for what is split at a separator, or captured by a group
+        if group := _GROUP.search(pattern):
+            yield _matching(pattern[: group.start()]) + part + _matching(pattern[group.end() :])
+        else:
+            yield from (f"a{pattern}{part}", f"{part}{pattern}a")
     yield ""
 
 
 def _variants(text: str) -> list[str]:
     if "%" in text:
         return [text.replace("%", f" {number} ").strip() for number in range(1, 30)]
-    matched = re.sub(r"\\d|\[0-9\]", "1", text.partition("|")[0])
-    matched = re.sub(r"\(\?\w*[:)]|\\[bs]|\{[\d,]+\}|\.[*+]|[\^$()*+?\\]|(?<=\[.)[^]]*\]|\[", "", matched)
-    return [f"{text} 2", f"a {text}", text[:-1], matched, f"{text} 3", f"a {text} 2", f"a{text}b{text}c"]
+    matches = (_matching(text, number) for number in range(8))
+    return [f"{text} 2", f"a {text}", text[:-1], *matches, f"{text} 3", f"a {text} 2", f"a{text}b{text}c"]
+
+
+def _matching(regex: str, number: int = 0) -> str:
+    """A text that a common regular expression is likely to match. Each number gives another, if it can."""
+    regex = re.sub(r"\(\?[a-zA-Z]*\)|\?:|\\b|(?<![\[\\])[$^]", "", regex)  # flags and anchors
+    regex = _GROUP.sub(lambda group: group[0][1:-1].partition("|")[0], regex).partition("|")[0]
+    text = ""
+    for atom, least in _REPEATED_ATOM.findall(regex):
+        fitting = [atom[-1]]
+        if atom in (".", r"\d", r"\w", r"\s", r"\D", r"\S", r"\W") or (len(atom) > 2 and "[" not in atom[1:]):
+            with suppress(re.error):
+                fitting = re.findall(atom, printable) or fitting
+        text += fitting[number % len(fitting)] * int(least or 1)
+    return text

@@ -11,6 +11,8 @@ from sqlglot import exp
 from turnmine.sql.implied.kinds import sources_of
 
 ELEMENT = "[]"  # the step of a path that enters an array
+LENGTH = "[length]"  # beside ELEMENT: how many times the array holds its element
+KEY = "[key]"  # beside ELEMENT: the element is not in an array, but in a map under this key
 
 Path = tuple[str, ...]  # a column, then any keys and elements inside it
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from turnmine.sql.implied.demands import Demands, Field, slot_of, slot_term, slots_in, unknown
+from turnmine.sql.implied.kinds import MOMENTS
 from turnmine.sql.implied.typing import Domain
 from turnmine.sql.implied.unions import Unions
 from turnmine.sql.portable.repairs import repair
@@ -49,6 +50,8 @@ class Needs:
     nullable: list[int] = field(default_factory=list)  # where a NULL would show
     counts: list[int] = field(default_factory=list)  # the numbers that group sizes are compared with
     least_size: int = 1  # of a group that passes
+    span: int = 0  # the most rows that a window's frame or a LAG reaches over
+    latest: set[int] = field(default_factory=set)  # dates that must be the last in their table, as a snapshot's is
     depth: int = 0  # the highest rank that is kept
     sorted_by_count: bool = False
     counts_distinct: bool = False
@@ -83,6 +86,7 @@ def work_out_needs(demands: Demands, domains: Mapping[Field, Domain], dialect: s
     )
     needs.tests = list(dict.fromkeys(filter(None, tests)))
     _note_shape(needs)
+    needs.latest = set(_latest_dates(conjuncts, needs))
     choices = list(dict.fromkeys(_choices(demands.terms)))[:MOST_BRANCHES]
     needs.branches = list(filter(None, (_test(choice, needs, dialect) for choice in choices)))
     return needs
@@ -165,6 +169,18 @@ def _is_count(term: exp.Expr) -> bool:
     return isinstance(term, _COUNTS) or (term.is_int and isinstance(term.parent, exp.Sum))
 
 
+def _latest_dates(conditions: list[exp.Expr], needs: Needs) -> Iterator[int]:
+    """`day = (SELECT MAX(day) FROM t)`, where nothing else ties the subquery to the row."""
+    slots = list(needs.demands.slots)
+    for condition in conditions:
+        for side in condition.iter_expressions() if isinstance(condition, exp.EQ) else ():
+            if isinstance(side, exp.Max) and (slot := _bare_slot(side)) is not None:
+                variable = needs.variable_of[slot]
+                beside = {needs.variable_of[n] for n, other in enumerate(slots) if other.mention == slots[slot].mention}
+                if needs.domains[variable].kind in MOMENTS and beside & needs.joins == {variable}:
+                    yield variable
+
+
 def _note_shape(needs: Needs) -> None:
     def variables(terms: list[exp.Expr]) -> list[int]:
         return list(dict.fromkeys(needs.variable_of[slot] for term in terms for slot in slots_in(term)))
@@ -184,6 +200,8 @@ def _note_shape(needs: Needs) -> None:
     needs.sorted_by_count |= needs.uses_rate  # rates differ only between groups of several rows
     needs.counts_distinct = any(isinstance(node.this, exp.Distinct) for node in aggregates)
     needs.depth = max(needs.depth, 2 if windows else 0)
+    reaches = [node for window in windows for node in window.find_all(exp.WindowSpec, exp.Lag, exp.Lead)]
+    needs.span = max((int(rows.name) for node in reaches for rows in node.iter_expressions() if rows.is_int), default=0)
 
 
 def _choices(terms: list[exp.Expr]) -> Iterator[exp.Expr]:
@@ -206,15 +224,15 @@ def _test(condition: exp.Expr, needs: Needs, dialect: str) -> Test | None:
     if least & most:  # a span, which any group of several rows has
         return None
     holder = exp.Paren(this=condition.copy())
-    for node in reversed(list(holder.find_all(exp.AggFunc, *_WRAPPERS))):
-        if isinstance(node, _COUNTS):
+    for node in reversed(list(holder.find_all(exp.AggFunc, exp.Seq4, exp.Seq8, *_RANKS, *_WRAPPERS))):
+        if isinstance(node, (exp.Seq4, exp.Seq8, *_COUNTS, *_RANKS)):
             node.replace(exp.Literal.number(1))
         elif isinstance(node, (*_SUMMARIES, *_WRAPPERS)) and not isinstance(node.this, exp.Distinct):
             node.replace(node.this)
         else:
             node.replace(unknown())
     variables = tuple(dict.fromkeys(needs.variable_of[slot] for slot in slots_in(holder)))
-    if not variables or holder.find(exp.Placeholder, *_RANKS):
+    if not variables or holder.find(exp.Placeholder):
         return None
     constants = tuple(dict.fromkeys(map(_constant, holder.find_all(exp.Literal, exp.RawString, exp.National))))
     for column in list(holder.find_all(exp.Column)):

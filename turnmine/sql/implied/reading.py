@@ -2,10 +2,10 @@
 
 from sqlglot import exp
 
-from turnmine.sql.implied.demands import ELEMENT, Demands, Path, unknown
+from turnmine.sql.implied.demands import ELEMENT, KEY, Demands, Path, unknown
+from turnmine.sql.implied.nesting import nested_term
 from turnmine.sql.implied.relations import BaseTable, Catalog, Elements, Relation, Scope, Stacked
-from turnmine.sql.portable.plain import exploded, json_steps, row_limit
-from turnmine.sql.portable.spellings import JSON_READS
+from turnmine.sql.portable.plain import exploded, row_limit
 
 # Each mention of a CTE is read afresh, as a self-join wants different rows on each side. That can double at every
 # level, and so can inlined aliases: past these sizes, readings are shared and terms are given up.
@@ -26,6 +26,7 @@ class _Reader:
         self.demands = Demands()
         self.readings = 0
         self.read_ctes: dict[int, Relation] = {}
+        self.first_branches: dict[int, Relation] = {}  # of unions, on which a recursive CTE's second branch builds
 
     def query(self, node: exp.Expr, parent: Scope) -> Relation:
         scope = Scope(parent)
@@ -42,7 +43,7 @@ class _Reader:
         return Relation()
 
     def _set_operation(self, node: exp.SetOperation, scope: Scope) -> Relation:
-        first = self.query(node.this, scope)
+        first = self.first_branches[id(node)] = self.query(node.this, scope)
         start = len(self.demands.mentions)
         second = self.query(node.expression, scope)
         if isinstance(node, exp.Except):
@@ -118,7 +119,8 @@ class _Reader:
                 self.demands.excluded.update(added)
             if join.side in ("LEFT", "FULL"):
                 self.demands.outer.update(added)
-            for name in [key.name for key in join.args.get("using") or []] or ["id"] * (join.method == "NATURAL"):
+            shared = ["id"] if join.method == "NATURAL" else [key.name for key in join.args.get("using") or []]
+            for name in shared:
                 match = exp.EQ(this=earlier.column(name, self.catalog), expression=source.column(name))
                 self.demands.terms.append(match)
                 self.demands.conditions.append(match)
@@ -126,13 +128,12 @@ class _Reader:
                 self.demands.conditions.append(self._term(condition, scope))
 
     def _add_source(self, node: exp.Expr, scope: Scope) -> Relation:
-        if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table):  # a join in parentheses
+        if _is_join_in_parentheses(node):
             return self._add_source(node.this, scope)
         source = self._source(node, scope)
         name = node.alias or node.name
-        if (names := node.alias_column_names) and not exploded(node):
-            terms = [term for _, term in source.outputs] + [unknown() for _ in names]
-            source = Relation(zip(names, terms, strict=False), source.stars)
+        if not exploded(node):
+            source = _renamed(source, node.alias_column_names)
         for pivot in node.args.get("pivots") or []:
             source = self._pivot(pivot, Scope(sources={name: source}))
             name = pivot.alias or name
@@ -148,9 +149,8 @@ class _Reader:
         if isinstance(node, exp.Subquery):
             return self.query(node.this, Scope(scope.parent, scope.ctes))
         if not (isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier)):
-            if isinstance(node.this, exp.Func):
-                self._term(node.this, scope)
-            return Relation([(name, unknown()) for name in (node.alias, "value")])
+            value = _first_of_series(self._term(node.this, scope)) if isinstance(node.this, exp.Func) else unknown()
+            return Relation([(name, value) for name in (node.alias, "value")])
         for around in scope.outwards():
             if node.name in around.ctes:
                 return self._cte(*around.ctes[node.name])
@@ -158,24 +158,26 @@ class _Reader:
 
     def _cte(self, cte: exp.CTE, scope: Scope | None) -> Relation:
         if scope is None:
-            return Relation((name, unknown()) for name in cte.alias_column_names or cte.this.unnest().named_selects)
+            return _renamed(self.first_branches.get(id(cte.this.unnest()), Relation()), cte.alias_column_names)
         has_room = len(self.demands.mentions) < MOST_MENTIONS and self.readings < MOST_READINGS
         if has_room or id(cte) not in self.read_ctes:
             self.readings += 1
-            result = self.query(cte.this, scope)
-            if names := cte.alias_column_names:
-                result = Relation(zip(names, [term for _, term in result.outputs], strict=False), result.stars)
-            self.read_ctes[id(cte)] = result
+            self.read_ctes[id(cte)] = _renamed(self.query(cte.this, scope), cte.alias_column_names)
         return self.read_ctes[id(cte)]
 
     def _elements(self, node: exp.Expr, array: exp.Expr) -> Relation:
         names = node.alias_column_names or [node.alias]
         is_flatten = names[-1] == "this"
-        element = self.demands.inside(array, (ELEMENT,), as_json=is_flatten) or unknown()
+        element = self.demands.inside(array, (ELEMENT,), as_json=is_flatten) or _first_of_series(array)
         if isinstance(array, exp.Split | exp.StringToArray | exp.RegexpSplit):
             element = array.this  # a text with no separator in it is its own only part
         if is_flatten:
-            return Relation([(name, element if name == "value" else unknown()) for name in names])
+            outputs = {name: unknown() for name in names} | {"value": element}
+            if _reads_key(node):
+                outputs["key"] = self.demands.inside(array, (KEY,)) or unknown()
+            return Relation(outputs.items())
+        if isinstance(node.this, exp.Posexplode):
+            names = names[::-1]
         if not names[0]:
             return Elements(element, self.demands)
         position = node.args.get("offset")
@@ -189,6 +191,9 @@ class _Reader:
             outputs = [(value.name, stacked[0]) for value in pivot.expressions]
             return Relation(outputs + [(field.name, unknown()) for field in pivot.fields], scope.sources.values())
         measures = [self._term(measure.unalias(), scope) for measure in pivot.expressions]
+        measured = {column.name for measure in pivot.expressions for column in measure.find_all(exp.Column)}
+        for source in scope.sources.values():  # it groups by all the other columns
+            self.demands.keys += [term for name, term in source.outputs if name not in measured]
         for field in pivot.fields:
             values = [value.unalias().copy() for value in field.expressions if value.unalias().find(exp.Literal)]
             spread = self._term(exp.In(this=field.this.copy(), expressions=values) if values else field.this, scope)
@@ -213,7 +218,7 @@ class _Reader:
         if isinstance(node, exp.DataType | exp.Literal | exp.JSONPath):
             return node.copy()
         term = type(node)(**{name: self._argument(value, scope) for name, value in node.args.items()})
-        return self._nested(term) or term
+        return nested_term(term, self.demands) or term
 
     def _for_each(self, array: exp.Expr, function: exp.Lambda, scope: Scope) -> exp.Expr:
         element = self.demands.inside(self._resolved(array, scope), (ELEMENT,)) or unknown()
@@ -225,36 +230,6 @@ class _Reader:
         if isinstance(value, list):
             return [self._argument(item, scope) for item in value]
         return self._resolved(value, scope) if isinstance(value, exp.Expr) else value
-
-    def _nested(self, term: exp.Expr) -> exp.Expr | None:
-        """A step into a nested value, as a slot of its own."""
-        if isinstance(term, (*JSON_READS, exp.JSONExtractArray, exp.JSONValueArray)):
-            return self.demands.inside(term.this, json_steps(term, ELEMENT), as_json=True) or unknown()
-        if isinstance(term, exp.Dot) and isinstance(term.expression, exp.Identifier):
-            return self.demands.inside(term.this, (term.name,))
-        if isinstance(term, exp.Bracket) and term.expressions:
-            key = term.expressions[0]
-            return self.demands.inside(term.this, (key.name.lower() if key.is_string else ELEMENT,))
-        return self._membership(term)
-
-    def _membership(self, term: exp.Expr) -> exp.Expr | None:
-        """A test against a subquery or an array, as a test against one of its members."""
-        if isinstance(term, exp.In) and (rows := term.args.get("query")):
-            return exp.EQ(this=term.this, expression=rows)
-        if isinstance(term, exp.In) and (array := term.args.get("unnest")):
-            element = self.demands.inside(array.expressions[0], (ELEMENT,))
-            return element and exp.EQ(this=term.this, expression=element)
-        if isinstance(term, exp.ArrayContains):
-            element = self.demands.inside(term.this, (ELEMENT,))
-            return element and exp.EQ(this=element, expression=term.expression)
-        if isinstance(term, exp.ArrayOverlaps | exp.ArrayContainsAll) and isinstance(term.expression, exp.Array):
-            element = self.demands.inside(term.this, (ELEMENT,))
-            return element and exp.In(this=element, expressions=term.expression.expressions)
-        if isinstance(term, exp.Any) and isinstance(term.this, exp.Paren):
-            return self.demands.inside(term.this, (ELEMENT,))
-        if isinstance(term, exp.ArraySize | exp.ArrayToString | exp.Explode):
-            return self.demands.inside(term.this, (ELEMENT,)) and unknown()
-        return None
 
     def _column(self, node: exp.Column, scope: Scope) -> exp.Expr:
         if node.is_star:
@@ -286,11 +261,33 @@ class _Reader:
         return result.outputs[0][1].copy()
 
 
+def _renamed(relation: Relation, names: list[str]) -> Relation:
+    terms = [term for _, term in relation.outputs] + [unknown() for _ in names]
+    return Relation(zip(names, terms, strict=False), relation.stars) if names else relation
+
+
+def _reads_key(flatten: exp.Expr) -> bool:
+    columns = (flatten.parent_select or flatten).find_all(exp.Column)
+    return any(column.name == "key" and column.table in ("", flatten.alias) for column in columns)
+
+
+def _first_of_series(rows: exp.Expr) -> exp.Expr:
+    """A row that is joined to a calendar or a range of numbers is planted at its start."""
+    is_series = isinstance(rows, exp.GenerateSeries | exp.GenerateDateArray | exp.GenerateTimestampArray)
+    return rows.args["start"].copy() if is_series else unknown()
+
+
+def _is_join_in_parentheses(source: exp.Expr) -> bool:
+    if not isinstance(source, exp.Subquery):
+        return False
+    return isinstance(source.this, exp.Table) or (isinstance(source.this, exp.Subquery) and not source.alias)
+
+
 def _must_find_nothing(subquery: exp.Expr) -> bool:
     """NOT EXISTS, NOT IN, <> ALL, or a count that must be 0."""
     test = subquery.parent if isinstance(subquery.parent, exp.In | exp.All) else subquery
     if isinstance(test.parent, exp.EQ):
-        return test.parent.expression.name == "0"
+        return test.parent.text("expression") == "0"
     if isinstance(test, exp.All):
         return isinstance(test.parent, exp.NEQ)
     return isinstance(test, exp.In | exp.Exists) and isinstance(test.parent, exp.Not)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from turnmine.sql.implied import kinds
-from turnmine.sql.implied.demands import ELEMENT, Demands, Field, slot_of
-from turnmine.sql.implied.kinds import MOMENTS, NUMBERS, Kind, kind_of, kind_of_type, sources_of
+from turnmine.sql.implied.demands import ELEMENT, KEY, LENGTH, Demands, Field, slot_of
+from turnmine.sql.implied.kinds import MOMENTS, Kind, kind_of, kind_of_type, sources_of
 from turnmine.sql.implied.unions import Unions
 
 # The weights of evidence. Engines coerce much, so a use only suggests a kind; a word can be nothing but text.
@@ -22,6 +22,7 @@ _NAMES: list[tuple[Kind, re.Pattern[str]]] = [
     ("integer", re.compile(r"(id|_key|_no|count|year|qty|quantity)$|^(n|num)_")),
     ("real", re.compile(r"(amount|price|cost|total|revenue|rate|score)$")),
 ]
+_STEP_KINDS: dict[str, Kind] = {LENGTH: "integer", KEY: "text"}
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Nullif)
 _TEXT_TESTS = (exp.Like, exp.ILike, exp.RegexpLike, exp.StartsWith, exp.EndsWith, exp.Contains, exp.Length, exp.Split)
 _DATED = (
@@ -31,6 +32,10 @@ _DATED = (
     exp.TimeToStr,
     exp.ToChar,
     exp.Dayname,
+    exp.Monthname,
+    exp.NextDay,
+    exp.PreviousDay,
+    exp.TimeSlice,
     exp.StrToUnix,
 )
 _FORMATTED = (exp.StrToDate, exp.StrToTime, exp.TsOrDsToDate, exp.ParseDatetime)
@@ -42,6 +47,7 @@ class Domain(NamedTuple):
     kind: Kind
     name: str
     date_format: str | None = None  # for dates kept as text or numbers
+    separator: str | None = None  # for text of which a query takes one part
 
 
 def domain_by_name(name: str, declared: Kind | None = None) -> Domain:
@@ -52,7 +58,7 @@ def infer_domains(queries: Sequence[Demands], declared: Mapping[Field, Kind]) ->
     ballot = _Ballot()
     fields = list(dict.fromkeys(field for demands in queries for field in demands.fields))
     for field in fields:
-        if kind := declared.get(field):
+        if kind := declared.get(field) or _STEP_KINDS.get(field.path[-1]):
             ballot.votes[field][kind] += DECLARED
         elif kind := _named_kind(_name(field)):
             ballot.votes[field][kind] += NAME
@@ -67,7 +73,7 @@ def infer_domains(queries: Sequence[Demands], declared: Mapping[Field, Kind]) ->
 
 
 def _name(field: Field) -> str:
-    return next(step for step in reversed(field.path) if step != ELEMENT)
+    return next(step for step in reversed(field.path) if step not in (ELEMENT, KEY))
 
 
 def _named_kind(name: str) -> Kind | None:
@@ -80,11 +86,16 @@ def _uncast(node: exp.Expr) -> exp.Expr:
 
 
 def _winner(votes: Counter[Kind]) -> Kind:
-    families: dict[Kind, int] = {kind: votes[kind] for kind in ("text", "boolean", "time")}
-    families["timestamp" if votes["timestamp"] and votes["date"] < DECLARED else "date"] = sum(
-        votes[kind] for kind in MOMENTS
-    )
-    families["real" if votes["real"] > votes["integer"] else "integer"] = sum(votes[kind] for kind in NUMBERS)
+    """Dates and timestamps pool their votes against the other kinds, and so do the kinds of number."""
+    moment: Kind = "timestamp" if votes["timestamp"] and votes["date"] < DECLARED else "date"
+    number: Kind = "real" if votes["real"] > votes["integer"] else "integer"
+    families: dict[Kind, int] = {
+        "text": votes["text"],
+        "boolean": votes["boolean"],
+        "time": votes["time"],
+        moment: votes["date"] + votes["timestamp"],
+        number: votes["integer"] + votes["real"],
+    }
     return max(families, key=lambda kind: families[kind])
 
 
@@ -93,6 +104,7 @@ class _Ballot:
         self.demands = Demands()
         self.votes: defaultdict[Field, Counter[Kind]] = defaultdict(Counter)
         self.formats: dict[Field, str] = {}
+        self.separators: dict[Field, str] = {}
         self.alike: Unions[Field] = Unions()
         self.open_comparisons: list[tuple[Demands, exp.Expr, exp.Expr]] = []
         self.domains: dict[Field, Domain] = {}
@@ -104,8 +116,9 @@ class _Ballot:
         for family in families.values():
             votes = sum((self.votes[field] for field in family), Counter[Kind]())
             date_format = next((self.formats[field] for field in family if field in self.formats), None)
+            separator = next((self.separators[field] for field in family if field in self.separators), None)
             name = max(map(_name, family), key=len)
-            self.domains |= dict.fromkeys(family, Domain(_winner(votes), name, date_format))
+            self.domains |= dict.fromkeys(family, Domain(_winner(votes), name, date_format, separator))
 
     def hear(self, demands: Demands) -> None:
         self.demands = demands
@@ -153,26 +166,32 @@ class _Ballot:
 
     def _hear_arguments(self, node: exp.Expr) -> None:
         if isinstance(node, kinds.ARITHMETIC):
-            for argument in node.iter_expressions():
-                self._expect(argument, "real", USE)
+            self._expect_arguments(node, "real", USE)
         elif isinstance(node, exp.Add | exp.Sub):
             self._hear_sum(node)
         elif isinstance(node, exp.Concat | exp.DPipe | exp.ConcatWs):
-            for argument in node.iter_expressions():
-                self._expect(argument, "text", HINT)
+            self._expect_arguments(node, "text", HINT)
         elif isinstance(node, kinds.TEXT_FUNCTIONS + _TEXT_TESTS):
             self._expect(node.this, "text", USE + HINT)
+            if isinstance(node, exp.SplitPart) and (mark := node.args.get("delimiter")) and mark.is_string:
+                self.separators |= dict.fromkeys(self._fields(node.this), mark.name)
         elif isinstance(node, exp.Cast) and (kind := kind_of_type(node.to)) and kind != "text":
             self._expect(node.this, "timestamp" if kind in (*MOMENTS, "time") else kind, NAME + HINT)
             if kind in MOMENTS and isinstance(node.this, exp.Div):  # from milliseconds since 1970
                 self._expect(node.this.this, "integer", PROOF)
+        elif isinstance(node, exp.Format):
+            self._hear_format(node)
         elif isinstance(node, exp.WithinGroup) and isinstance(node.this, exp.PercentileCont):
             self._expect(node.expression.expressions[0], "real", USE)
 
+    def _hear_format(self, node: exp.Format) -> None:
+        for letter, argument in zip(re.findall(r"%[^a-zA-Z%]*(\w)", node.name), node.expressions, strict=False):
+            if letter in "df":
+                self._expect(argument, "integer" if letter == "d" else "real", PROOF)
+
     def _hear_truths(self, node: exp.Expr) -> None:
         if isinstance(node, exp.Connector | exp.Not | exp.CountIf | exp.LogicalOr | exp.LogicalAnd):
-            for argument in node.iter_expressions():
-                self._expect(argument, "boolean", USE)
+            self._expect_arguments(node, "boolean", USE)
         is_branch = isinstance(node, exp.If) and not (isinstance(node.parent, exp.Case) and node.parent.this)
         if is_branch or (isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean)):
             self._expect(node.this, "boolean", USE)
@@ -206,14 +225,17 @@ class _Ballot:
         elif isinstance(node, exp.AtTimeZone | exp.ConvertTimezone):
             self._expect(node.this or node.args["timestamp"], "timestamp", USE)
         elif isinstance(node, exp.UnixToTime | exp.UnixToStr | exp.DateFromParts | exp.Interval):
-            for argument in node.iter_expressions():
-                self._expect(argument, "integer", PROOF)
+            self._expect_arguments(node, "integer", PROOF)
 
     def _expect_moments(self, node: exp.Expr) -> None:
         """`node` is a moment, or the time between two."""
         for source in sources_of(node):
             for end in (source.this, source.expression) if isinstance(source, exp.Sub) else (source,):
                 self._expect(end, "timestamp", USE)
+
+    def _expect_arguments(self, node: exp.Expr, kind: Kind, weight: int) -> None:
+        for argument in node.iter_expressions():
+            self._expect(argument, kind, weight)
 
     def _expect(self, node: exp.Expr, kind: Kind, weight: int) -> None:
         for field in self._fields(node):

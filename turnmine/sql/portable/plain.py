@@ -68,17 +68,10 @@ def exploded(source: exp.Expr) -> exp.Expr | None:
     return inner.this if isinstance(inner, exp.Explode) else None
 
 
-def json_steps(read: exp.Expr, element: str) -> tuple[str, ...]:
-    path = read.expression
-    if path is None:
-        return ()
-    if isinstance(path, exp.JSONPath):
-        return tuple(part.name if isinstance(part, exp.JSONPathKey) else element for part in path.expressions[1:])
-    return tuple(path.name.strip("{}").split(","))
-
-
 def row_limit(query: exp.Expr) -> int:
     """How many rows a query reaches for with LIMIT, TOP or FETCH and any OFFSET; 0 if it takes all."""
     clauses = [query.args.get("limit"), query.args.get("offset")]
     counts = [clause.args.get("count") or clause.expression for clause in clauses if clause]
-    return sum(int(count.unnest().to_py()) for count in counts if count and count.unnest().is_int)
+    rows = sum(int(count.unnest().to_py()) for count in counts if count and count.unnest().is_int)
+    options = clauses[0] and clauses[0].args.get("limit_options")
+    return 100 // rows if rows and options and options.args.get("percent") else rows  # enough for one to be kept

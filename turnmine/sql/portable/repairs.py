@@ -1,26 +1,23 @@
-"""Rewrites what DuckDB would refuse or read otherwise, mostly the coercions that other engines make silently.
+"""Rewrites what DuckDB would refuse or read otherwise, once the kinds of the columns are known.
 
-Each rule takes a node and the kinds of the columns, and returns the node's replacement or None.
+Each rule takes a node, and returns the node's replacement or None.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any
 
-from sqlglot import Dialect, exp
+from sqlglot import exp
 
-from turnmine.sql.implied import kinds
-from turnmine.sql.implied.kinds import MOMENTS, NUMBERS, ColumnKinds, kind_of, kind_of_type
-from turnmine.sql.portable.conversions import strftime_pattern
-from turnmine.sql.portable.plain import exploded
-from turnmine.sql.portable.spellings import FLATTEN_COLUMNS, JSON_READS
+from turnmine.sql.implied.kinds import ColumnKinds, kind_of
+from turnmine.sql.portable.coercions import COERCIONS
+from turnmine.sql.portable.documents import JSON_READS
+from turnmine.sql.portable.functions import call, try_cast
+from turnmine.sql.portable.plain import STORED, exploded
+from turnmine.sql.portable.table_functions import FLATTEN_COLUMNS
 
-WIDEST_DECIMAL = 38
+Rule = Callable[[Any, str, ColumnKinds], exp.Expr | None]
 
-_ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.NEQ, exp.Between)
-_TEXT_READERS = (*kinds.TEXT_FUNCTIONS, exp.Like, exp.ILike, exp.RegexpLike, exp.Length, exp.StrToUnix)
-_DATE_PARTS = Dialect.DATE_PART_MAPPING | {"WW": "WEEK", "QQ": "QUARTER", "SS": "SECOND"}
-_SHORT_DATE = re.compile(r"(\d{4})(?:-?(\d\d)(\d\d)?)?")
+_ARRAY_READERS = (exp.ArraySize, exp.ArrayToString, exp.ArrayContains, exp.ArrayFilter, exp.Transform, exp.Explode)
 
 
 def repair(tree: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr:
@@ -34,27 +31,27 @@ def repair(tree: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr:
     return holder.this.pop()  # type: ignore[no-any-return]
 
 
-def _as(node: exp.Expr, type_name: str) -> exp.Expr:
-    return exp.TryCast(this=node.copy(), to=exp.DataType.build(type_name))
-
-
-def _call(name: str, *arguments: exp.Expr) -> exp.Expr:
-    return exp.Anonymous(this=name, expressions=list(arguments))
-
-
 def _json_as_text(node: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr:
     """Other engines drop a JSON string's quotes where it is used; text serves for objects and arrays as well."""
     path = node.expression
     if isinstance(node, exp.JSONBExtract | exp.JSONBExtractScalar) and path.is_string:
         path = exp.Literal.string("/" + path.name.strip("{}").replace(",", "/"))
-    return exp.Paren(this=exp.JSONExtractScalar(this=_as(node.this, "json"), expression=path))
+    return exp.Paren(this=exp.JSONExtractScalar(this=try_cast(node.this, "json"), expression=path))
+
+
+def _json_as_array(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None:
+    is_flatten = isinstance(node.parent, exp.Lateral) and tuple(node.parent.alias_column_names) == FLATTEN_COLUMNS
+    if not is_flatten and (isinstance(node.this.unnest(), JSON_READS) or kind_of(node.this, columns) == "json"):
+        node.set("this", try_cast(try_cast(node.this, "json"), "array<text>"))
+        if isinstance(node, exp.ArrayContains):
+            node.set("expression", try_cast(node.expression, "text"))
 
 
 def _flatten(node: exp.Lateral, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
     if tuple(node.alias_column_names) != FLATTEN_COLUMNS or not (array := exploded(node)):
         return None
     rows = exp.select("key", "TRY_CAST(key AS BIGINT) AS index", "value ->> '$' AS value", dialect="duckdb")
-    rows = rows.from_(exp.Table(this=_call("json_each", _as(array, "json"))))
+    rows = rows.from_(exp.Table(this=call("json_each", try_cast(array, "json"))))
     return rows.subquery(exp.to_identifier(node.alias, quoted=True))
 
 
@@ -63,121 +60,36 @@ def _unnest_fields(node: exp.Unnest, dialect: str, columns: ColumnKinds) -> exp.
     if node.args.get("alias") or dialect != "bigquery" or not isinstance(node.parent, exp.From | exp.Join):
         return None
     depth = exp.PropertyEQ(this=exp.to_identifier("max_depth"), expression=exp.Literal.number(2))
-    return exp.select(_call("unnest", node.expressions[0], depth)).subquery()
-
-
-def _lenient_cast(node: exp.Cast, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
-    """A synthetic value that does not convert says nothing about the query."""
-    width = node.to.expressions[0].name if node.to.expressions else ""
-    if kind_of_type(node.to) == "real" and not (width.isdigit() and int(width) <= WIDEST_DECIMAL):
-        return _as(node.this, "double")
-    if kind_of_type(node.to) == "text":
-        return _as(node.this, "text")
-    if kind_of_type(node.to) in MOMENTS:
-        node.set("this", _moment(node.this, dialect, columns))
-    return exp.TryCast(this=node.this, to=node.to)
-
-
-def _moment(node: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr:
-    """What an engine makes of a number, or of a date with parts left out, where it expects a date."""
-    if node.is_string and (short := _SHORT_DATE.fullmatch(node.name)):
-        return exp.Literal.string("-".join(part or "01" for part in short.groups()))
-    if kind_of(node, columns) not in NUMBERS:
-        return node
-    if dialect == "tsql":  # days since 1900, on which its idiom for truncating a date rests
-        start = _as(exp.Literal.string("1900-01-01"), "timestamp")
-        return exp.paren(exp.Add(this=start, expression=_call("to_days", _as(node, "int"))))
-    return _as(_call("to_timestamp", node.copy()), "timestamp")
-
-
-def _sum_or_difference(node: exp.Add | exp.Sub, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
-    left, right = kind_of(node.this, columns), kind_of(node.expression, columns)
-    if isinstance(node, exp.Add) and dialect == "tsql" and "text" in (left, right):
-        return exp.DPipe(this=node.this, expression=node.expression)
-    if left in MOMENTS and right in NUMBERS:
-        node.set("expression", _call("to_days", _as(node.expression, "int")))
-        return _as(node, left)
-    if left in MOMENTS and node.this.is_string:
-        node.set("this", _as(node.this, left))
-    elif not isinstance(node.expression, exp.Interval):
-        _numeric_arguments(node, dialect, columns)
-    return None
-
-
-def _numeric_arguments(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None:
-    for argument in list(node.iter_expressions()):
-        is_value = not isinstance(argument, exp.Distinct | exp.Literal)
-        if is_value and kind_of(argument, columns) in ("text", "boolean"):
-            argument.replace(_as(argument, "double"))
-
-
-def _text_argument(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None:
-    if node.this and not node.this.is_string and kind_of(node.this, columns) in (*NUMBERS, *MOMENTS):
-        node.set("this", _as(node.this, "text"))
-
-
-def _dated_arguments(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None:
-    keys = ["this", "expression"] if isinstance(node, kinds.DATE_DIFFERENCES) else ["this"]
-    for key in ["expression"] if isinstance(node, exp.Extract) else keys:
-        argument = node.args.get(key)
-        if argument and (argument.is_string or kind_of(argument, columns) in ("text", *NUMBERS)):
-            node.set(key, _as(_moment(argument, dialect, columns), "timestamp"))
-
-
-def _comparable_sides(node: exp.Expr, dialect: str, columns: ColumnKinds) -> None:
-    sides = [(side, kind_of(side, columns)) for side in node.iter_expressions()]
-    # A date in quotes beside text is text.
-    wanted = next((kind for side, kind in sides if kind in (*NUMBERS, *MOMENTS) and not side.is_string), None)
-    for side, kind in sides:
-        if wanted in MOMENTS and side.is_string:
-            side.replace(_moment(side, dialect, columns))
-        elif wanted and kind == "text" and not isinstance(side, exp.Literal | exp.Any | exp.All):
-            side.replace(_as(side, "double" if wanted in NUMBERS else "timestamp"))
-
-
-def _format_date(node: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr:
-    written = node.args.get("format")
-    if not written or isinstance(node, exp.NumberToStr) or kind_of(node.this, columns) in NUMBERS:
-        return _as(node.this, "text")
-    return exp.TimeToStr(this=_as(node.this, "timestamp"), format=strftime_pattern(written.name, dialect))
-
-
-def _date_part(node: exp.Extract, dialect: str, columns: ColumnKinds) -> None:
-    if part := _DATE_PARTS.get(node.name.upper()):
-        node.set("this", exp.var(part))
-
-
-def _start_at_zero(node: exp.Substring, dialect: str, columns: ColumnKinds) -> None:
-    if node.text("start") == "0" and dialect in ("bigquery", "snowflake", "databricks", "spark", "oracle"):
-        node.set("start", exp.Literal.number(1))
-
-
-def _truncated_date(node: exp.Trunc, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
-    return _as(node.this, "date") if kind_of(node.this, columns) in MOMENTS else None
+    return exp.select(call("unnest", node.expressions[0], depth)).subquery()
 
 
 def _first_of_group(node: exp.ArrayAgg, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
     """ARRAY_AGG(x ORDER BY y LIMIT 1)."""
     if not isinstance(limit := node.this, exp.Limit):
         return None
-    return _call("list_slice", exp.ArrayAgg(this=limit.this), exp.Literal.number(1), limit.expression)
+    return call("list_slice", exp.ArrayAgg(this=limit.this), exp.Literal.number(1), limit.expression)
 
 
-def _lenient_parse(node: exp.Expr, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
-    if not (pattern := node.args.get("format")):
+def _any_pivot_values(node: exp.Subquery | exp.Table, dialect: str, columns: ColumnKinds) -> exp.Expr | None:
+    """`PIVOT (... FOR month IN (ANY))`. Only DuckDB's own form of PIVOT finds the values by itself."""
+    pivots = node.args.get("pivots") or []
+    if len(pivots) != 1 or not pivots[0].find(exp.PivotAny, exp.Query):
         return None
-    parsed = exp.StrToTime(this=_as(node.this, "text"), format=pattern, safe=True)
-    return _as(parsed, "date") if isinstance(node, exp.StrToDate | exp.TsOrDsToDate) else parsed
+    pivot = pivots[0].pop()
+    spread = exp.Pivot(this=node.copy(), expressions=[pivot.fields[0].this], using=pivot.expressions)
+    return exp.Subquery(this=spread, alias=pivot.args.get("alias"))
 
 
 def _stack_stars_by_name(node: exp.Union, dialect: str, columns: ColumnKinds) -> None:
     """Tables inferred from their use have their columns in no known order."""
     branches = (node.this.unnest(), node.expression.unnest())
-    if all(
-        branch.args.get("by_name") or [output.is_star for output in branch.selects] == [True] for branch in branches
-    ):
-        stored = (branch.args.get("from_") and branch.args["from_"].this.meta for branch in branches)
-        node.set("by_name", any(stored))
+    sources = [from_.this for branch in branches if (from_ := branch.args.get("from_"))]
+    if all(branch.args.get("by_name") or _is_lone_star(branch) for branch in branches):
+        node.set("by_name", any(source.meta.get(STORED) for source in sources))
+
+
+def _is_lone_star(query: exp.Query) -> bool:
+    return len(query.selects) == 1 and query.selects[0].is_star
 
 
 def _recursion(node: exp.With, dialect: str, columns: ColumnKinds) -> None:
@@ -196,11 +108,10 @@ def _loose_grouping(node: exp.Select, dialect: str, columns: ColumnKinds) -> Non
     if not group and not any(isinstance(part, exp.AggFunc) for part in loose):
         return
     aliases = {output.alias: output for output in node.expressions if output.alias}
-    keys = [
-        node.expressions[int(key.name) - 1] if key.is_int else key if key.text("table") else aliases.get(key.name, key)
-        for key in (group.iter_expressions() if group else ())
-    ]
-    grouped = [column for key in keys for column in key.find_all(exp.Column)]
+    grouped: list[exp.Column] = []
+    for key in group.iter_expressions() if group else ():
+        named = key if key.text("table") else aliases.get(key.name, key)
+        grouped += (node.expressions[int(key.name) - 1] if key.is_int else named).find_all(exp.Column)
     for column in loose:
         if not isinstance(column, exp.Column) or column.is_star or (column.name in aliases and not column.table):
             continue
@@ -209,28 +120,18 @@ def _loose_grouping(node: exp.Select, dialect: str, columns: ColumnKinds) -> Non
             column.replace(least.as_(column.this.copy()) if column.parent is node else least)
 
 
-Rule = Callable[[Any, str, ColumnKinds], exp.Expr | None]
-_RULES: dict[type[exp.Expr], list[Rule]] = {}
-_APPLIES_TO: list[tuple[Rule, tuple[type[exp.Expr], ...]]] = [
+_REWRITES = (
     (_json_as_text, JSON_READS),
+    (_json_as_array, _ARRAY_READERS),
     (_flatten, (exp.Lateral,)),
     (_unnest_fields, (exp.Unnest,)),
-    (_lenient_cast, (exp.Cast,)),
-    (_lenient_parse, (exp.StrToDate, exp.StrToTime, exp.TsOrDsToDate)),
-    (_sum_or_difference, (exp.Add, exp.Sub)),
-    (_numeric_arguments, kinds.ARITHMETIC),
-    (_text_argument, _TEXT_READERS),
-    (_dated_arguments, (*kinds.DATE_PARTS, *kinds.DATE_DIFFERENCES, *kinds.DATE_SHIFTS, exp.Extract, exp.TimeToStr)),
-    (_comparable_sides, _ORDERINGS),
-    (_format_date, (exp.ToChar, exp.NumberToStr)),
-    (_start_at_zero, (exp.Substring,)),
-    (_truncated_date, (exp.Trunc,)),
     (_first_of_group, (exp.ArrayAgg,)),
-    (_date_part, (exp.Extract,)),
+    (_any_pivot_values, (exp.Subquery, exp.Table)),
     (_stack_stars_by_name, (exp.Union,)),
     (_recursion, (exp.With,)),
     (_loose_grouping, (exp.Select,)),
-]
-for _rule, _types in _APPLIES_TO:
+)
+_RULES: dict[type[exp.Expr], list[Rule]] = {}
+for _rule, _types in (*_REWRITES, *COERCIONS):
     for _type in _types:
         _RULES.setdefault(_type, []).append(_rule)

@@ -53,10 +53,7 @@ def make_runnable(tree: exp.Expr, dialect: str, tables: Mapping[str, Mapping[str
     _add_aliases(kinds, nodes)
     names = frozenset(node.name for node in nodes if isinstance(node, exp.Identifier))
     reads_all = any(map(_reads_unnamed_columns, nodes))
-    try:
-        tree = repair(tree, dialect, lambda column: kinds.get(column.name))
-    except Exception as error:  # a tree of a shape that no rule foresaw
-        raise QueryError("untranslatable", f"The query cannot be written for DuckDB: {error}") from None
+    tree = repair(tree, dialect, lambda column: kinds.get(column.name))
     if (order := tree.args.get("order")) and not isinstance(order.expressions[0].this, exp.Var):  # not ORDER BY ALL
         order.append("expressions", exp.Var(this=_TIEBREAK))
     random = any(isinstance(node, _RANDOM) for node in nodes)

@@ -1,70 +1,58 @@
 """One spelling for what dialects spell in many ways, so that later rules need to know only that one."""
 
-import msgspec
 from sqlglot import exp
 
-from turnmine.sql.portable.conversions import conversion
-from turnmine.sql.portable.functions import other_function
-
-JSON_READS = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar)
-FLATTEN_COLUMNS = ("seq", "key", "path", "index", "value", "this")
-
-_JSON_ARRAYS = ("json_array_elements", "json_array_elements_text", "json_each", "json_each_text", "openjson")
-_SPLITTERS = ("string_split", "split_to_table", "strtok_split_to_table", "regexp_split_to_table")
-_LIKE_IGNORES_CASE = ("mysql", "sqlite", "tsql")
+from turnmine.sql.portable.dates import plain_date, spell_out_unit
+from turnmine.sql.portable.documents import JSON_READS, members, plain_read
+from turnmine.sql.portable.functions import function_name, other_function
+from turnmine.sql.portable.patterns import plain_match
+from turnmine.sql.portable.pivots import respell_pivot
+from turnmine.sql.portable.table_functions import respell_source
 
 
 def respell(node: exp.Expr, dialect: str) -> None:
     """Change one node in place. Its children have had their turn."""
+    if isinstance(node, exp.Identifier | exp.Literal):
+        return
+    spell_out_unit(node, dialect)
     if isinstance(node, exp.Column):
         _quoted_text(node, dialect)
-    elif isinstance(node, exp.Dot | exp.Bracket) and dialect == "snowflake":
-        _variant_step(node)
     elif _changes_nothing(node):
         node.replace(node.this)
     elif isinstance(node, exp.TableFromRows | exp.Lateral | exp.Table):
-        _table_function(node, dialect)
+        respell_source(node, dialect)
+    elif isinstance(node, exp.Pivot):
+        respell_pivot(node, dialect)
     elif isinstance(node, exp.LimitOptions):
         node.set("with_ties", None)  # a result that is tied at its limit is not scored anyway
     elif isinstance(node, exp.Select):
         node.set("options", None)  # hints to the optimiser
+        if not node.parent:
+            node.set("kind", None)  # AS STRUCT, which BigQuery shows as columns
         _rename_shadowing_elements(node)
+        _name_outputs(node, dialect)
         _point_at_outputs(node, dialect)
-    elif other := _other_call(node, dialect):
+        _roll_up_keys(node)
+        _concatenate_rows(node)
+    elif other := _other_spelling(node, dialect):
         node.replace(other)
 
 
-def _other_call(node: exp.Expr, dialect: str) -> exp.Expr | None:
-    if isinstance(node, exp.Like) and dialect in _LIKE_IGNORES_CASE:
-        return exp.ILike(**node.args)
-    if isinstance(node, exp.Lambda) and node.this.is_string:  # `f(doc -> 'key')` parses as a lambda
-        return _json_read(exp.Column(this=node.expressions[0]), node.this.name)
-    if isinstance(node, exp.Exists) and isinstance(node.expression, exp.Lambda):
-        return exp.paren(exp.ArraySize(this=exp.ArrayFilter(this=node.this, expression=node.expression)) > 0)
-    if isinstance(node, exp.JSONBContainsTopKey):
-        return exp.paren(_json_read(node.this, node.expression.name).is_(exp.null()).not_())
-    if isinstance(node, exp.ArrayContainsAll) and node.expression.name.startswith('{"'):
-        return _containment(node.this, node.expression.name)
-    return conversion(node, dialect) or other_function(node)
-
-
-def _containment(document: exp.Expr, written: str) -> exp.Expr | None:
-    """`doc @> '{"lang": "fi"}'` as a test of each key, if all its values are plain."""
-    try:
-        wanted = msgspec.json.decode(written, type=dict[str, str | bool | int | float])
-    except msgspec.DecodeError:
-        return None
-    texts = {key: value if isinstance(value, str) else str(value).lower() for key, value in wanted.items()}
-    return exp.paren(exp.and_(*(_json_read(document.copy(), key).eq(text) for key, text in texts.items())))
+def _other_spelling(node: exp.Expr, dialect: str) -> exp.Expr | None:
+    if isinstance(node, exp.EQ) and isinstance(node.expression, exp.Any) and (values := members(node.expression.this)):
+        return exp.In(this=node.this, expressions=values)
+    return plain_read(node, dialect) or plain_match(node, dialect) or plain_date(node, dialect) or other_function(node)
 
 
 def _changes_nothing(node: exp.Expr) -> bool:
-    """JSON is read from text as well as from JSON, and synthetic text needs no collation."""
+    """JSON is read from text as well as from JSON, synthetic text needs no collation, and SAFE. is only a prefix."""
     if isinstance(node, exp.Cast):
         return node.to.is_type("json", "jsonb", "variant", "object", "super")
+    if isinstance(node, exp.Dot):  # `(SELECT ... FOR XML).value(...)`
+        return isinstance(node.this, exp.Subquery) and function_name(node.expression) == "value"
     if isinstance(node, exp.ParseJSON):
         return isinstance(node.this, (exp.Column, *JSON_READS))
-    return isinstance(node, exp.Collate | exp.ToVariant)
+    return isinstance(node, exp.Collate | exp.ToVariant | exp.SafeFunc | exp.NetFunc)
 
 
 def _quoted_text(column: exp.Column, dialect: str) -> None:
@@ -74,57 +62,6 @@ def _quoted_text(column: exp.Column, dialect: str) -> None:
         return
     if isinstance(test, exp.Predicate) and not any(name.quoted for name in test.this.find_all(exp.Identifier)):
         column.replace(exp.Literal.string(column.name))
-
-
-def _variant_step(node: exp.Dot | exp.Bracket) -> None:
-    step = node.expression if isinstance(node, exp.Dot) else node.expressions[0]
-    if isinstance(node.this, (exp.Column, *JSON_READS)) and isinstance(step, exp.Identifier | exp.Literal):
-        node.replace(_json_read(node.this, int(step.name) if step.is_int else step.name))
-
-
-def _json_read(document: exp.Expr, step: str | int) -> exp.Expr:
-    part = exp.JSONPathSubscript(this=step) if isinstance(step, int) else exp.JSONPathKey(this=step)
-    return exp.JSONExtract(this=document, expression=exp.JSONPath(expressions=[exp.JSONPathRoot(), part]))
-
-
-def _table_function(node: exp.Expr, dialect: str) -> None:
-    """Whatever lists the elements of a JSON array, or the parts of a text, becomes Snowflake's LATERAL FLATTEN."""
-    array = _listed(node.this, dialect)
-    if array is None:
-        _lateral_join(node)
-        return
-    names = () if dialect == "snowflake" else (node.alias, *node.alias_column_names)
-    alias = node.alias or "flattened"
-    for column in list((node.parent_select or node).find_all(exp.Column)):
-        if column.name in names and column.table in ("", alias):
-            element = exp.column("value", alias)
-            column.replace(element.as_(column.name) if isinstance(column.parent, exp.Select) else element)
-    columns = list(map(exp.to_identifier, FLATTEN_COLUMNS))
-    table_alias = exp.TableAlias(this=exp.to_identifier(alias), columns=columns)
-    node.replace(exp.Lateral(this=exp.Explode(this=array), alias=table_alias))
-
-
-def _listed(function: exp.Expr, dialect: str) -> exp.Expr | None:
-    if isinstance(function, exp.Explode) and dialect == "snowflake":
-        arguments = list(function.iter_expressions())
-        named = {item.this.name.lower(): item.expression for item in arguments if isinstance(item, exp.Kwarg)}
-        array, path = named.get("input", arguments[0]), named.get("path")
-        return _json_read(array, path.name) if path and path.name else array
-    if not isinstance(function, exp.Anonymous) or not function.expressions:
-        return None
-    first, *others = function.expressions
-    if function.name.lower() in _SPLITTERS and others:
-        return exp.Split(this=first, expression=others[0])
-    return first if function.name.lower().replace("jsonb", "json") in _JSON_ARRAYS else None
-
-
-def _lateral_join(node: exp.Expr) -> None:
-    """CROSS APPLY and OUTER APPLY."""
-    is_cross = node.args.get("cross_apply")
-    if is_cross is not None and isinstance(node.parent, exp.Join):
-        node.set("cross_apply", None)
-        node.parent.set("side", None if is_cross else "LEFT")
-        node.parent.set("on", exp.true())
 
 
 def _rename_shadowing_elements(select: exp.Select) -> None:
@@ -144,6 +81,16 @@ def _rename_shadowing_elements(select: exp.Select) -> None:
                     column.parts[0].set("this", f"{name} element")
 
 
+def _name_outputs(select: exp.Select, dialect: str) -> None:
+    """PostgreSQL calls the column of a bare `COUNT(*)` "count", and outer queries use that name."""
+    if dialect not in ("postgres", "redshift"):
+        return
+    for output in list(select.expressions):
+        function = output.this if isinstance(output, exp.Window | exp.Filter) else output
+        if isinstance(function, exp.AggFunc | exp.RowNumber):
+            output.replace(output.as_(function_name(function)))
+
+
 def _point_at_outputs(select: exp.Select, dialect: str) -> None:
     """Turn a key that names an output into that output's position, where DuckDB would look for something else."""
     if select.is_star:
@@ -158,3 +105,24 @@ def _point_at_outputs(select: exp.Select, dialect: str) -> None:
     for key in order.expressions if order and dialect == "tsql" else ():
         if key.this.is_string and key.this.name.lower() in outputs:
             key.set("this", exp.Literal.number(outputs[key.this.name.lower()][0]))
+
+
+def _roll_up_keys(select: exp.Select) -> None:
+    """`GROUP BY a, b WITH ROLLUP` is `GROUP BY ROLLUP (a, b)`."""
+    group = select.args.get("group")
+    for totals in list(group.find_all(exp.Rollup, exp.Cube)) if group else ():
+        if group and not totals.expressions:
+            totals.pop().set("expressions", group.expressions)
+            group.set("expressions", [totals])
+
+
+def _concatenate_rows(select: exp.Select) -> None:
+    """`FOR XML PATH('')`, which is how T-SQL joined texts before it had STRING_AGG."""
+    clause = select.args.get("for_")
+    if not clause or clause.text("kind").upper() != "XML" or len(select.expressions) != 1 or not select.parent:
+        return
+    select.set("for_", None)
+    rows = select.copy()
+    rows.set("expressions", [rows.expressions[0].unalias().as_("part")])
+    order = "" if rows.args.get("order") else "ORDER BY part"
+    select.replace(exp.select(f"string_agg(part, '' {order})", dialect="duckdb").from_(rows.subquery("parts")))
