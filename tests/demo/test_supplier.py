@@ -8,6 +8,7 @@ from turnmine.core.candidate import TURN_TYPES
 from turnmine.core.errors import UserError
 from turnmine.core.settings import Supplier
 from turnmine.core.workspace import Workspace
+from turnmine.demo.clearing import clear_demo
 from turnmine.demo.scripts import perform, read_scripts
 from turnmine.demo.supplier import FOLDER, write_demo
 from turnmine.sql.analyse import analyse
@@ -87,3 +88,12 @@ def test_a_workspace_with_logs_of_its_own_is_left_alone(workspace):
     workspace.remember("default", Supplier())
     with pytest.raises(UserError, match="--workspace"):
         write_demo(workspace)
+
+
+@pytest.mark.parametrize(("added", "cleared"), [("# a note\n", True), ("[suppliers.acme]\n", False)])
+def test_it_is_cleared_only_while_its_settings_are_its_own(tmp_path, added, cleared):
+    workspace = Workspace.create(tmp_path)
+    write_demo(workspace)
+    workspace.settings_file.write_text(workspace.settings_file.read_text() + added)
+    assert clear_demo(workspace) == cleared
+    assert workspace.settings_file.exists() != cleared

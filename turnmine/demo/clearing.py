@@ -1,8 +1,9 @@
 """The demo gives way when its workspace is put to real use."""
 
 import shutil
-from importlib.resources import files
+from pathlib import Path
 
+from turnmine.core.settings import read_settings
 from turnmine.core.workspace import Workspace
 
 SUPPLIER = "demo"
@@ -11,7 +12,7 @@ SUPPLIER = "demo"
 def clear_demo(workspace: Workspace) -> bool:
     """Remove the demo's sessions and its invented terms, unless its settings were edited. Says whether it did."""
     settings = workspace.settings_file
-    if not settings.is_file() or settings.read_bytes() != files("turnmine.demo").joinpath(settings.name).read_bytes():
+    if read_settings(settings) != read_settings(Path(__file__).with_name(settings.name)):
         return False
     with workspace.locked():
         for folder in (workspace.published_for(SUPPLIER), workspace.private_to(SUPPLIER)):
