@@ -36,9 +36,11 @@ def run(
 
     A FILE may be a folder, a glob or an object-store URL. Running again adds to the workspace.
     """
+    from turnmine.core.executor import collect_garbage_rarely
     from turnmine.core.sources import Source
     from turnmine.core.workspace import Workspace
 
+    collect_garbage_rarely()  # before Dagster is imported
     sources = [Source(_located(file), **reading) for file in files]
     if not files and any(reading.values()):
         raise UserError("Options on how to read apply to the files named with them. Name the files again.")

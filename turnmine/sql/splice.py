@@ -47,9 +47,10 @@ def name_edits(sql: str, dialect: str, renamed: Mapping[str, str], skipped: Iter
     """Rename every token, or part of a quoted path, that `renamed` has in small letters."""
     values = {span.start for span in skipped}
     for token in tokens_of(sql, dialect) or ():
-        if token.start in values or FORMS.get(token.token_type) == "number":
-            continue
         old = token.text
+        may_change = old.lower() in renamed or "." in old
+        if not may_change or token.start in values or FORMS.get(token.token_type) == "number":
+            continue
         new = renamed.get(old.lower()) or ".".join(renamed.get(part.lower(), part) for part in old.split("."))
         if new.lower() != old.lower():
             raw = sql[token.start : token.end + 1]

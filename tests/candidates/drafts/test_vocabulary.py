@@ -55,3 +55,9 @@ def test_synonyms_vary_the_standalone_wording_and_never_the_dialogue():
     drafts = [drafted(*queries, metrics=(LATE_FEES,), seed=str(seed)) for seed in range(12)]
     assert all("late fees" in draft.text for draft in drafts)
     assert any("fines collected" in draft.standalone for draft in drafts)
+
+
+def test_a_worker_takes_equal_vocabularies_for_the_same():
+    sent = pickle.dumps(Vocabulary.of(None, Glossary(metrics=(LATE_FEES,))))
+    assert pickle.loads(sent) is pickle.loads(sent)
+    assert pickle.loads(sent) is not pickle.loads(pickle.dumps(Vocabulary()))
