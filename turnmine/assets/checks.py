@@ -10,6 +10,7 @@ from turnmine.candidates.publish import Published
 from turnmine.candidates.published import Publication
 from turnmine.core.run import Run
 from turnmine.core.sessions import LABELLED_TURNS
+from turnmine.core.store import Part
 from turnmine.ingest.logs import stored_logs
 from turnmine.ingest.refusals import refusals
 
@@ -44,7 +45,7 @@ def files_are_readable(run: Run) -> dg.AssetCheckResult:
 def parse_rate_holds(run: Run) -> dg.AssetCheckResult:
     """The latest days parse about as well as those before. A drop suggests a wrong dialect or a changed export."""
     parts = list(LABELLED_TURNS.parts(run).values())
-    recent = []
+    recent: list[Part] = []
     while parts and sum(part.rows for part in recent) < RECENT_TURNS:
         recent.append(parts.pop())
     now, before = (

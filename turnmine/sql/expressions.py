@@ -31,7 +31,8 @@ _WRITTEN_FLAGS = frozenset({"distinct", "all", "symmetric", "percent", "with_tie
 
 
 def convert(tree: exp.Expr, scope: Scope) -> Node:
-    return _converter(type(tree))(tree, scope)
+    kind: type = type(tree)
+    return _converter(kind)(tree, scope)
 
 
 def _column(column: exp.Column, scope: Scope) -> Node:
@@ -146,7 +147,8 @@ def _window(tree: exp.Window, scope: Scope) -> Node:
     function = tree.this
     while isinstance(function, _MODIFIERS):
         function = function.this
-    if _converter(type(function)) is _aggregate:  # over a window, it groups nothing
+    kind: type = type(function)
+    if _converter(kind) is _aggregate:  # over a window, it groups nothing
         scope.aggregates_met -= 1
         scope.measures_met -= 1
     args = tree.args

@@ -192,7 +192,8 @@ def _add_source(tree: exp.Expr, scope: Scope) -> None:
 
 def _inner_query(tree: exp.Expr) -> exp.Expr | None:
     if type(tree) is exp.Subquery or (type(tree) is exp.Lateral and isinstance(tree.this, exp.Query)):
-        return tree.args["this"]
+        inner: exp.Expr = tree.this
+        return inner
     return tree if isinstance(tree, exp.Query) else None
 
 

@@ -7,6 +7,7 @@ Each temp table or earlier result becomes one CTE however often it is read, so a
 """
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 from sqlglot import exp
 
@@ -103,7 +104,8 @@ class Definitions:
                 self._tables[short_name(name)] = replace(known, faithful=False)
 
     def _store(self, target: exp.Expr, definition: Definition) -> None:
-        definition.table = table_name(target.this if isinstance(target, exp.Schema) else target).lower()
+        table = cast("exp.Table", target.this if isinstance(target, exp.Schema) else target)
+        definition.table = table_name(table).lower()
         definition.columns = [column.name for column in target.expressions]
         self._tables[short_name(definition.table)] = definition
 
