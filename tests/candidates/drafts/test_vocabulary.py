@@ -25,6 +25,7 @@ def drafted(*queries, descriptions=None, metrics=(), seed=""):
         ("ISIL code: see the register", "ISIL code"),
         ("The branch that lent the book", "loc"),
         ("Foreign key", "loc"),
+        ("Dosepunafimohar", "loc"),
         ("DEPRECATED. Use site.", "loc"),
     ],
 )

@@ -10,6 +10,7 @@ from turnmine.candidates.drafts.english import PREPOSITIONS, is_plural, plural
 from turnmine.core.frames import Node, columns_in, short_name
 from turnmine.core.schema import Glossary, Metric, SchemaTable, Snapshot
 from turnmine.deid.lexicon.words import is_common, is_jargon, is_ordinary, split_words
+from turnmine.deid.pseudonyms import is_pseudonym
 from turnmine.sql.analyse import frame_of
 
 ABBREVIATIONS = {
@@ -84,7 +85,8 @@ def _labels(table: SchemaTable) -> Iterator[tuple[str, str]]:
     for column in table.columns:
         opening = re.match(r"([^\W\d_][\w -]*(?:\(\w{1,5}\))?)(?:[.,;:]|$)", (column.description or "").strip())
         words = opening[1].split() if opening else []
-        if 0 < len(words) <= 3 and NOTE_WORDS.isdisjoint(word.lower() for word in words):
+        folded = [word.lower() for word in words]
+        if 0 < len(words) <= 3 and NOTE_WORDS.isdisjoint(folded) and not any(map(is_pseudonym, folded)):
             found[column.name.lower()] = " ".join(word if word.isupper() else word.lower() for word in words)
     uses = Counter(found.values())
     for name, label in found.items():
