@@ -7,6 +7,7 @@ import random
 import sys
 import time
 from collections.abc import Iterator
+from datetime import date, timedelta
 
 from turnmine.candidates.drafts import Vocabulary, draft_question
 from turnmine.core.statements import Statement
@@ -26,7 +27,7 @@ def session(chance: random.Random) -> Iterator[str]:
             [
                 ("fee", f"> {chance.randint(1, 5000)}"),
                 ("reader_id", f"= {chance.randint(10**5, 10**6)}"),
-                ("created_at", f">= '2025-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}'"),
+                ("created_at", f">= '{date(2025, 1, 1) + timedelta(days=chance.randrange(365))}'"),
                 ("channel", f"= '{chance.choice(['desk', 'kiosk', 'mail'])}'"),
             ]
         )

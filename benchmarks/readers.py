@@ -1,19 +1,18 @@
 """What each vendor's layout costs from file to statements, beside Polars merely reading the same rows.
 
-readers.py [ROWS]
+python -m benchmarks.readers [ROWS]
 """
 
 import gzip
 import random
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
 
+from benchmarks.timing import cpu_cost
 from turnmine.core.run import Run
 from turnmine.core.sources import Source
 from turnmine.core.workspace import Workspace
@@ -91,12 +90,6 @@ def write(frame: pl.DataFrame, path: Path) -> None:
         frame.write_csv(path, include_header=path.stem != "postgres")
 
 
-def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
-    before = time.process_time()
-    work(*arguments)
-    return time.process_time() - before
-
-
 def to_statements(run: Run, path: Path) -> None:
     ingest_files(run, [Source(str(path))])
     refresh_statements(run)
@@ -107,12 +100,12 @@ def main(rows: int = 100_000) -> None:
     print(f"{rows:,} rows\n{'':20}{'µs a row':>10}{'x Polars':>10}{'again':>8}")
     with tempfile.TemporaryDirectory() as folder:
         log.write_ndjson(plain := Path(folder, "plain.jsonl"))
-        bare = cpu_seconds(pl.read_ndjson, plain)
+        bare = cpu_cost(pl.read_ndjson, plain)
         for name, columns in LAYOUTS.items():
             write(log.select(**columns), path := Path(folder, name))
             workspace = Workspace.create(Path(folder, f"for {name}"))
             workspace.settings_file.write_text('workers = 1\n[suppliers.default]\ndialect = "snowflake"\n')
-            first, again = (cpu_seconds(to_statements, Run.start(workspace, "default"), path) for _ in range(2))
+            first, again = (cpu_cost(to_statements, Run.start(workspace, "default"), path) for _ in range(2))
             print(f"{name:20}{first / rows * 1e6:10.1f}{first / bare:10.1f}{again / first:8.1%}")
 
 

@@ -1,15 +1,15 @@
-"""Releases and scores a small and a large set of sessions: release.py [SESSIONS]
+"""Releases and scores a small and a large set of sessions: python -m benchmarks.release [SESSIONS]
 
 All sessions read the same three tables, which is the worst case for a shared validation database.
 The time for a session should be the same at both sizes.
 """
 
-import os
 import sys
 import tempfile
 from pathlib import Path
 from random import Random
 
+from benchmarks.timing import cpu_seconds
 from turnmine.core.candidate import Candidate, Turn
 from turnmine.core.settings import Settings
 from turnmine.evaluate.predictions import Prediction
@@ -50,10 +50,6 @@ def session(number: int, random: Random) -> Candidate:
         for turn, sql in enumerate(queries, 1)
     )
     return Candidate(session_id=f"s-{number}", supplier="bench", dialect="snowflake", turns=turns)
-
-
-def cpu_seconds() -> float:
-    return sum(os.times()[:4])  # with the sandboxes' processes
 
 
 def measure(size: int) -> tuple[float, float]:

@@ -1,19 +1,18 @@
 """What replay on a DuckDB file costs beside the bare queries, and what a run with nothing new costs.
 
-replay.py [QUERIES]
+python -m benchmarks.replay [QUERIES]
 """
 
-import os
 import random
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
 
+from benchmarks.timing import cpu_cost
 from turnmine.core.connections import Replay
 from turnmine.core.run import Run
 from turnmine.core.sessions import SESSIONS
@@ -32,13 +31,6 @@ SHAPES = (
 )
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    """Of this process, and of the children that end meanwhile."""
-    before = sum(os.times()[:4])
-    work()
-    return sum(os.times()[:4]) - before
-
-
 def store_sessions(run: Run, queries: list[str]) -> None:
     days = defaultdict(list)
     for number, sql in enumerate(queries):
@@ -55,11 +47,11 @@ def main(count: int = 2000) -> None:
         workspace = Workspace.create(Path(folder))
         with connect_duckdb(workspace.root / "shop.duckdb", read_only=False) as database:
             database.execute(f"{ORDERS}; CHECKPOINT")
-            bare = cpu_seconds(lambda: [database.execute(sql).fetchall() for sql in queries])
+            bare = cpu_cost(lambda: [database.execute(sql).fetchall() for sql in queries])
         workspace.remember("default", Supplier(replay=Replay(database="shop.duckdb")))
         run = Run.start(workspace, "default")
         store_sessions(run, queries)
-        first, again = (cpu_seconds(lambda: refresh_previews(run)) for _ in range(2))
+        first, again = (cpu_cost(lambda: refresh_previews(run)) for _ in range(2))
     print(f"{count:,} queries, {first / count * 1000:.1f} ms of CPU each")
     print(f"replay / bare queries: {first / bare:.1f}")
     print(f"nothing new / first run: {again / first:.3f}")

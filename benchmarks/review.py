@@ -1,11 +1,9 @@
-"""How the review app's speed depends on the number of candidates: python benchmarks/review.py [CANDIDATES]"""
+"""How the review app's speed depends on the number of candidates: python -m benchmarks.review [CANDIDATES]"""
 
 import random
 import statistics
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import msgspec
 import polars as pl
 from fastapi.testclient import TestClient
 
+from benchmarks.timing import cpu_cost
 from turnmine.candidates.published import CANDIDATE_SESSIONS, Publication, write_publication
 from turnmine.core.candidate import Candidate, Turn
 from turnmine.core.run import Run
@@ -71,12 +70,6 @@ def publish(run: Run, count: int) -> None:
     write_publication(run.workspace, Publication(parts=parts, **about, **names, **empty))
 
 
-def cpu_ms(action: Callable[[], object]) -> float:
-    start = time.process_time()
-    action()
-    return (time.process_time() - start) * 1000
-
-
 def accept_next(client: TestClient) -> object:
     view = client.post("/api/next").json()
     edit = {"version": view["version"], "edit": {"kind": "accept"}}
@@ -106,15 +99,15 @@ def main() -> None:
             workspace.remember("shop", Supplier())
             publish(run := Run.start(workspace, "shop"), count)
             clients.append(TestClient(create_app(Desk(workspace, 15), Access(workspace, "ana")), "http://localhost"))
-            first_start = cpu_ms(partial(open_page, clients[-1], "/"))
+            first_start = cpu_cost(open_page, clients[-1], "/")
         print(f"{'CPU ms, median':34}{SMALL:>9,}{large:>9,}    ratio")
         for name, action in actions.items():
-            timings = [[cpu_ms(partial(action, client)) for client in clients] for _ in range(REPEATS)]
+            timings = [[1000 * cpu_cost(action, client) for client in clients] for _ in range(REPEATS)]
             few, many = map(statistics.median, zip(*timings, strict=True))
             print(f"{name:34}{few:9.1f}{many:9.1f}{many / few:9.2f}")
         publish(run, large + SESSIONS_A_DAY)
-        one_day = cpu_ms(partial(open_page, clients[-1], "/"))
-        print(f"Indexing all took {first_start / 1000:.1f} s, and a further day {one_day / first_start:.1%} of that.")
+        one_day = cpu_cost(open_page, clients[-1], "/")
+        print(f"Indexing all took {first_start:.1f} s, and a further day {one_day / first_start:.1%} of that.")
 
 
 if __name__ == "__main__":

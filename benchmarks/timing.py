@@ -1,9 +1,10 @@
-"""Times the `turnmine` command with all of its processes."""
+"""Times a function, or the `turnmine` command, with all of its processes."""
 
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -21,7 +22,14 @@ class Cost(NamedTuple):
 
 def cpu_seconds() -> float:
     """Of this process and of the children that it has waited for."""
-    return sum(os.times()[:4])
+    return time.process_time() + sum(os.times()[2:4])
+
+
+def cpu_cost(work: Callable[..., object], *arguments: object) -> float:
+    """In seconds."""
+    before = cpu_seconds()
+    work(*arguments)
+    return cpu_seconds() - before
 
 
 def turnmine(*arguments: object) -> Cost:

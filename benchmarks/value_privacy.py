@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import turnmine  # noqa: F401 (switches the libraries' telemetry off)
+from benchmarks.timing import cpu_cost
 from tests.deid.history import bare_candidate, label, row
 from tests.deid.value_cases import holds, read_cases, shown
 from turnmine.core.executor import collect_garbage_rarely
@@ -47,10 +48,10 @@ def measure_speed(run: Run) -> None:
     started = time.process_time()
     parsed = [parse(record["sql"], "snowflake") for record in rows]
     parsing = time.process_time() - started
-    costs = {"spans": _timed(lambda: list(map(spans_of, parsed)))}
-    costs["decisions"] = _timed(lambda: decide(run))
-    costs["decisions, with nothing new"] = _timed(lambda: decide(run))
-    costs["scrubbing and the gate"] = _timed(lambda: _scrub_all(run))
+    costs = {"spans": cpu_cost(lambda: list(map(spans_of, parsed)))}
+    costs["decisions"] = cpu_cost(lambda: decide(run))
+    costs["decisions, with nothing new"] = cpu_cost(lambda: decide(run))
+    costs["scrubbing and the gate"] = cpu_cost(lambda: _scrub_all(run))
     for step, seconds in costs.items():
         print(f"{step}: {seconds / parsing:.2f} times the cost of parsing")
 
@@ -61,12 +62,6 @@ def _scrub_all(run: Run) -> None:
         for session in read_sessions(run, part):
             scrubbed = scrub_session(session, decided.for_day(day))
             find_leak(bare_candidate(scrubbed), scrubbed, decided.for_day(day))
-
-
-def _timed(work) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
 
 
 def _log(chance: random.Random) -> list[dict]:
