@@ -30,11 +30,11 @@ def test_frames_and_their_differences(case):
 @pytest.mark.parametrize(
     ("sql", "dialect", "kind"),
     [
-        ("/* check */ (select 1 from stock)", "snowflake", "query"),
+        ("/* any left? */ (select berth from moorings)", "snowflake", "query"),
         ("\n\t-- delete nothing\nwith a as (select 1) select * from a;", "postgres", "query"),
         ("((select 1) union (select 2))", "mysql", "query"),
         ("from stock", "duckdb", "query"),
-        ("with gone as (delete from stock returning *) select * from gone", "postgres", "script"),
+        ("with freed as (delete from moorings returning berth) select berth from freed", "postgres", "script"),
         ("/* select */ with a as (select 1 x) insert into b select x from a", "postgres", "script"),
         ("select * into spare from stock", "tsql", "script"),
         ("select 1; drop table stock", "sqlite", "script"),

@@ -94,7 +94,7 @@ class Event(Struct, frozen=True, kw_only=True):
     reviewer: str
     at: datetime
     turn_ids: tuple[str, ...]
-    seen: dict[str, str]  # for each turn, the hash of the content that the reviewer saw
+    seen: dict[str, str]  # by turn, a hash of what was on the reviewer's screen
     policy: str  # the session's `pii_treatment` at the time
     action: Action
 

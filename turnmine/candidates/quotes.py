@@ -29,7 +29,10 @@ def logged_texts(turn: Turn) -> list[str]:
 
 def quoting(text: str, turns: Iterable[Turn]) -> Typed:
     words = _words([text])
-    quotes = {turn.turn_id: {w: n for w, n in _words(logged_texts(turn)).items() if w in words} for turn in turns}
+    quotes = {
+        turn.turn_id: {word: count for word, count in _words(logged_texts(turn)).items() if word in words}
+        for turn in turns
+    }
     return Typed(text, {turn_id: counts for turn_id, counts in quotes.items() if counts})
 
 

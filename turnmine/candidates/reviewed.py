@@ -103,16 +103,25 @@ def _sessions(workspace: Workspace, supplier: str, events: Sequence[Event]) -> I
         own = events_on([candidate])
         if any(isinstance(event.action, log.Merge) for event in own):
             merged |= dict.fromkeys((turn.turn_id for turn in candidate.turns), candidate)
+        elif own:
+            yield from apply_reviews([candidate], own, glossary)
         else:
-            yield from apply_reviews([candidate], own, glossary) if own else [candidate]
+            yield candidate
     while merged:
-        linked = [next(iter(merged.values()))]
-        for candidate in linked:  # grows as merges lead to further sessions
-            for turn in candidate.turns:
-                del merged[turn.turn_id]
-            found = (merged[i] for event in events_on([candidate]) for i in event.turn_ids if i in merged)
-            linked += {other.session_id: other for other in found if other not in linked}.values()
+        linked = _take_linked(merged, events_on)
         yield from apply_reviews(linked, events_on(linked), glossary)
+
+
+def _take_linked(by_turn: dict[str, Candidate], events_on: Callable[[list[Candidate]], list[Event]]) -> list[Candidate]:
+    """Takes the first session out of `by_turn`, with all that its events lead to, however indirectly."""
+    linked = [next(iter(by_turn.values()))]
+    for candidate in linked:  # which grows meanwhile
+        for turn in candidate.turns:
+            del by_turn[turn.turn_id]
+        for turn_id in (turn_id for event in events_on([candidate]) for turn_id in event.turn_ids):
+            if turn_id in by_turn and by_turn[turn_id] not in linked:
+                linked.append(by_turn[turn_id])
+    return linked
 
 
 def _touches(event: Event, group: list[Member]) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from turnmine.candidates.published import publication
+from turnmine.core.printable import counted
 from turnmine.core.workspace import Workspace
 
 BAR_WIDTH = 24
@@ -34,12 +35,12 @@ MEANINGS = {
 def print_funnel(workspace: Workspace, supplier: str) -> None:
     result = publication(workspace, supplier)
     width = len(f"{result.rows:,}")
-    click.secho(f"{supplier}: {_counted(result.rows, 'row')} in", bold=True)
+    click.secho(f"{supplier}: {counted(result.rows, 'row')} in", bold=True)
     for outcome, rows in sorted(result.funnel.items(), key=lambda item: (item[0] != "turn", -item[1])):
         click.echo(f"  {rows:>{width},}  {outcome:<21}  {click.style(MEANINGS.get(outcome, ''), dim=True)}")
 
     turns = sum(result.turn_mix.values())
-    click.secho(f"\n{_counted(result.sessions, 'session')} out, with {_counted(turns, 'turn')}", bold=True)
+    click.secho(f"\n{counted(result.sessions, 'session')} out, with {counted(turns, 'turn')}", bold=True)
     for turn_type, count in sorted(result.turn_mix.items(), key=lambda item: -item[1]):
         bar = "█" * max(1, round(BAR_WIDTH * count / max(result.turn_mix.values())))
         click.echo(f"  {count:>{width},}  {turn_type:<21}  {count / turns:>4.0%} {click.style(bar, fg='cyan')}")
@@ -52,7 +53,3 @@ def print_funnel(workspace: Workspace, supplier: str) -> None:
 
 def _short(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

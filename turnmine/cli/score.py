@@ -14,8 +14,8 @@ import click
 def score(folder: Path, predictions: Path, split: Literal["train", "test"] | None, as_json: bool) -> None:
     """Score a model's PREDICTIONS on the release in DIR.
 
-    Each line of PREDICTIONS is {"session_id": ..., "turn": ..., "sql": ...}, or has "action": "ask_clarification"
-    in place of "sql".
+    Write one JSON object to a line, with "session_id", "turn" and the model's "sql". Where the model asked back,
+    give "action": "ask_clarification" and no SQL.
     """
     import msgspec
 

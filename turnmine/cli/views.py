@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from turnmine.core.candidate import Candidate, SessionLabel, Turn
-from turnmine.core.printable import printable
+from turnmine.core.printable import counted, printable
 from turnmine.core.statements import Preview
 
 PREVIEW_ROWS = 3
@@ -63,7 +63,7 @@ def _turn_lines(turn: Turn) -> Iterator[RenderableType]:
     if turn.result_preview and turn.result_preview.rows:
         yield _preview_table(turn.result_preview)
     if turn.result_preview_rows is not None:
-        yield _text(_counted(turn.result_preview_rows, "row"), "dim")
+        yield _text(counted(turn.result_preview_rows, "row"), "dim")
 
 
 def _label_line(turn: Turn) -> Text:
@@ -97,16 +97,12 @@ def _cell(value: object) -> Text:
 
 def _outcome(label: SessionLabel) -> str:
     if label.goal_reached:
-        outcome = f"Goal reached in {_counted(label.turns_to_goal, 'turn')}" if label.turns_to_goal else "Goal reached"
+        outcome = f"Goal reached in {counted(label.turns_to_goal, 'turn')}" if label.turns_to_goal else "Goal reached"
     elif label.abandonment_reason:
         outcome = f"Abandoned: {label.abandonment_reason.replace('_', ' ')}"
     else:
         outcome = "Outcome unknown" if label.goal_reached is None else "Goal not reached"
     return f"{outcome} ({label.source})"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _text(content: str, style: str = "") -> Text:

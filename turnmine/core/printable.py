@@ -1,4 +1,4 @@
-"""Text from a log, a release or a model stays text in a terminal."""
+"""Text for a terminal."""
 
 import re
 
@@ -7,4 +7,9 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u2
 
 
 def printable(text: str) -> str:
+    """What comes from a log, a release or a model stays text."""
     return _CONTROLS.sub(lambda control: ascii(control[0]).strip("'"), text.replace("\r\n", "\n"))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

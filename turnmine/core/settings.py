@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from turnmine.core.connections import Replay, Snowflake
 from turnmine.core.errors import UserError
+from turnmine.core.files import read_utf8
 from turnmine.core.policy import Policy
 from turnmine.core.sources import Source
 from turnmine.core.terms import ReleaseTerms
@@ -59,8 +60,8 @@ def read_settings(path: Path) -> Settings:
     if not path.exists():
         return Settings()
     try:
-        settings = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Settings)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        settings = msgspec.toml.decode(read_utf8(path), type=Settings)
+    except msgspec.DecodeError as error:
         raise UserError(f"{path}: {error}. The settings are listed in docs/settings.md.") from None
     check_supplier_names(settings.suppliers)
     return settings

@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from turnmine.core.errors import UserError
+from turnmine.core.files import read_utf8
 
 LARGEST_FILE = 2 << 30  # bytes
 
@@ -24,16 +25,10 @@ class Prediction(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def read_predictions(path: Path) -> tuple[list[Prediction], list[int]]:
     """The predictions of a JSON Lines file or a JSON array, and the numbers of the entries that are none."""
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise UserError(f"{path} is larger than 2 GiB. Keep only session_id, turn, sql and action in it.")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if path.exists() and path.stat().st_size > LARGEST_FILE:
+        raise UserError(f"{path} is larger than 2 GiB. Keep only session_id, turn, sql and action in it.")
     predictions, unreadable = [], []
-    for number, entry in _entries(text):
+    for number, entry in _entries(read_utf8(path)):
         try:
             predictions.append(msgspec.json.decode(entry, type=Prediction, strict=False))
         except (msgspec.DecodeError, RecursionError):

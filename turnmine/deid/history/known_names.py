@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from turnmine.core.errors import UserError
+from turnmine.core.files import read_utf8
 from turnmine.core.run import Run
 from turnmine.core.spans import Origin
 from turnmine.deid.lexicon.words import words_of
@@ -17,13 +18,7 @@ def read_known_names(run: Run) -> list[str]:
 
 
 def _read(path: Path) -> list[str]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise UserError(f"Cannot read the known names in {path}: {error.strerror}. Mend `known_names`.") from None
-    except UnicodeDecodeError:
-        raise UserError(f"The known names in {path} are not UTF-8 text. Save the file as UTF-8.") from None
-    names = [name for line in lines if (name := line.strip('",; \t'))]
+    names = [name for line in read_utf8(path).splitlines() if (name := line.strip('",; \t'))]
     has_heading = bool(names) and all(kind_of(Origin(word)) in IDENTIFYING for word in words_of(names[0]))
     # A comma is taken as part of a name, as in 'Quill, Ada', unless the heading has one too.
     if names and (any(all(mark in name for name in names) for mark in ";\t") or (has_heading and "," in names[0])):

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import msgspec
 
-from turnmine.core.errors import UserError
 from turnmine.core.executor import run_shards
-from turnmine.core.files import write_atomically
+from turnmine.core.files import read_utf8, write_atomically
 from turnmine.core.hashing import code_version, digest
 from turnmine.core.run import Run
 from turnmine.deid.lexicon.clues import suspect_tokens
@@ -106,10 +105,5 @@ def _chosen_model(run: Run) -> Path | None:
 
 
 def _supplier_yaml(run: Run) -> str:
-    if not run.supplier.privacy.recognizers:
-        return ""
-    path = run.workspace.resolve(run.supplier.privacy.recognizers)
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError):
-        raise UserError(f"Cannot read {path}, which `recognizers` names. It must exist and be UTF-8 text.") from None
+    file = run.supplier.privacy.recognizers
+    return read_utf8(run.workspace.resolve(file)) if file else ""

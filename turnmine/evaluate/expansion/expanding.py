@@ -22,6 +22,7 @@ from turnmine.release.writing import require_free, write_folder
 RARE_TYPES: tuple[TurnType, ...] = ("pivot", "comparison", "coreference", "correction", "clarification_request")
 PLANS_FOR_EACH_TYPE = 6  # in a round; planning is cheap beside playing
 TRIAL_PLANS = 4  # for each goal
+SETBACK_DISCOUNT = 0.9  # for each rejection in a row
 PATIENCE = 60  # rounds in a row that keep nothing
 
 ABOUT = """\
@@ -84,7 +85,7 @@ def _self_play(release: Release, wanted: int, random: Random) -> tuple[list[Cand
             idle_rounds += 1
             goals = [goal for pool in pools for goal in random.choices(pool, k=PLANS_FOR_EACH_TYPE)]
             plans = [(goal, plan_dialogue(goal, random)) for goal in goals]
-            plans = [plan for plan in plans if _rare_types(plan[1]) and _identity(*plan) not in played]
+            plans = [(goal, plan) for goal, plan in plans if _rare_types(plan) and _identity(goal, plan) not in played]
             if not plans:
                 continue
             goal, steps = max(plans, key=lambda plan: _worth(plan[1], mix, setbacks))
@@ -116,7 +117,9 @@ def _goals_by_type(goals: Sequence[Goal], random: Random) -> list[list[Goal]]:
 
 def _worth(steps: Sequence[Step], mix: Counter[TurnType], setbacks: Counter[TurnType]) -> float:
     """A type counts for more the rarer it has been, and for less while its dialogues keep being rejected."""
-    lack = (0.9 ** setbacks[name] * ((mix.total() + 1) / (mix[name] + 1)) ** 3 for name in _rare_types(steps))
+    lack = (
+        SETBACK_DISCOUNT ** setbacks[name] * ((mix.total() + 1) / (mix[name] + 1)) ** 3 for name in _rare_types(steps)
+    )
     return sum(lack) / len(steps)
 
 

@@ -76,7 +76,9 @@ def pivot(query: Outline, known: Repertoire, random: Random) -> Iterator[Way]:
 
 def comparison(query: Outline, known: Repertoire, random: Random) -> Iterator[Way]:
     """One value, then it beside another, and then all of them if that is what was wanted."""
-    for key in query.shown if query.measures and len(query.shown) <= 2 else ():
+    if not query.measures or len(query.shown) > 2:
+        return
+    for key in query.shown:
         rest = _summary(query, tuple(other for other in query.shown if other != key))
         chosen = next((choice.values for choice in query.choices if choice.column == key), ())
         if len(chosen) > 1:
@@ -97,7 +99,9 @@ def coreference(query: Outline, known: Repertoire, random: Random) -> Iterator[W
     for column, value in _single_choices(query):
         if column in known.keys and column not in query.shown:
             yield [Step("initial", _ranking(_choosing(query, column), column, value)), Step("coreference", query)]
-    for key in _other_keys(query, known) if query.measures and not query.choices else ():
+    if not query.measures or query.choices:
+        return
+    for key in _other_keys(query, known):
         if key.is_column and (values := known.values.get(key)):
             value = random.choice(values)
             closer = Step("coreference", _choosing(query, key, value))
@@ -130,7 +134,8 @@ def _slips(text: str, dialect: str, random: Random) -> list[str]:
     slips = [] if dialect in IGNORE_CASE else [text.title() if text.islower() else text.lower()]
     if len(text) > 4:
         at = random.randrange(2, len(text) - 1)
-        slips += [text[:at] + text[at + 1 :], text[: at - 1] + text[at] + text[at - 1] + text[at + 1 :]]
+        dropped, swapped = text[:at] + text[at + 1 :], text[: at - 1] + text[at] + text[at - 1] + text[at + 1 :]
+        slips += [dropped, swapped]
     return [slip for slip in slips if slip != text]
 
 
@@ -144,7 +149,8 @@ def _categories(column: Part, known: Repertoire) -> list[Value]:
 
 def _is_free(key: Part, query: Outline) -> bool:
     """The query neither measures its column nor filters on it. A period may still be cut into months."""
-    taken = [*query.measures, *(choice.column for choice in query.choices), *(query.conditions * key.is_column)]
+    conditions = query.conditions if key.is_column else ()
+    taken = [*query.measures, *(choice.column for choice in query.choices), *conditions]
     return all(key.columns.isdisjoint(part.columns) for part in taken)
 
 
@@ -163,7 +169,7 @@ def _other_measures(query: Outline, known: Repertoire) -> list[Part]:
 def _choosing(query: Outline, column: Part, *values: Value) -> Outline:
     """With these values in place of any that the query chose for the column."""
     chosen = {choice.column: choice.values for choice in query.choices} | {column: values}
-    return replace(query, choices=tuple(Choice(*choice) for choice in chosen.items() if choice[1]))
+    return replace(query, choices=tuple(Choice(part, values) for part, values in chosen.items() if values))
 
 
 def _summary(query: Outline, keys: tuple[Part, ...]) -> Outline:

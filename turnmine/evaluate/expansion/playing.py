@@ -99,7 +99,8 @@ class Player:
         if not all(isinstance(one.outcome, Answer) for one in found.values()):
             raise RejectedError(FAILS)
         sandbox = self._release.validation.sandbox
-        databases = [next(found[q] for q in queries[at:] if q in found).database for at in range(len(queries))]
+        # A slip or a probe has no database of its own, and runs on that of the next gold query.
+        databases = [next(found[one] for one in queries[at:] if one in found).database for at in range(len(queries))]
         return [execute(sandbox, database, *query) for database, query in zip(databases, queries, strict=True)]
 
     def _assemble(self, goal: Goal, steps: Sequence[Step], labelled: Sequence[LabelledTurn]) -> Candidate:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from turnmine.core.statements import Preview
 from turnmine.deid.pseudonyms import is_pseudonym
 from turnmine.release.records import ReleasedTurn, Session
 from turnmine.sessionize.values import is_opaque, is_period
@@ -32,13 +33,9 @@ class Repertoire:
         _add(self.measures, (measure for measure in query.measures if measure.table and "CASE" not in measure.bare))
         for choice in query.choices:
             _add(self.values[choice.column], choice.values)
-        # The outline puts keys first, so a preview's columns are found by name.
-        names = [name.lower() for name in turn.result_preview.columns] if turn.result_preview else []
         for key in keys:
-            name = (key.alias or key.tree).name.lower()
-            if turn.result_preview and key.is_column and name in names:
-                cells = [cell for row in turn.result_preview.rows for cell in row[names.index(name) :][:1]]
-                _add(self.values[key], (Value(str(c), isinstance(c, str)) for c in cells if type(c) in (str, int)))
+            if key.is_column and turn.result_preview:
+                _add(self.values[key], _values_shown(key, turn.result_preview))
 
 
 @dataclass(frozen=True)
@@ -81,6 +78,16 @@ def _good_queries(session: Session) -> Iterator[tuple[ReleasedTurn, str]]:
     for turn in session.turns:
         if turn.gold_sql and turn.result_hash and turn.turn not in repaired and turn.result_preview_rows != 0:
             yield turn, turn.gold_sql
+
+
+def _values_shown(key: Part, preview: Preview) -> list[Value]:
+    """The outline puts keys first, so a preview's column is found by name."""
+    name, names = (key.alias or key.tree).name.lower(), [column.lower() for column in preview.columns]
+    if name not in names:
+        return []
+    position = names.index(name)
+    cells = [row[position] for row in preview.rows if position < len(row)]
+    return [Value(str(cell), isinstance(cell, str)) for cell in cells if type(cell) in (str, int)]
 
 
 def _add(known: list[Known], new: Iterable[Known]) -> None:

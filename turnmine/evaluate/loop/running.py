@@ -34,6 +34,17 @@ class Evaluation:
     failures: Counter[str]  # the turns that the assistant left unanswered, by cause
 
 
+class _Options(msgspec.Struct):
+    """What a run that resumes must share with the one that was interrupted."""
+
+    release: str
+    assistant: str
+    history: History
+    steps: int
+    split: Split | None
+    format_version: int = FORMAT_VERSION
+
+
 def evaluate(
     folder: Path | str,
     assistant: Assistant,
@@ -53,14 +64,7 @@ def evaluate(
         if out.resolve().is_relative_to(release.folder.resolve()):
             raise UserError("A release is never written to. Name a folder outside it with --out.")
         with open_journal(out / "trajectories.jsonl", Trajectory) as (recorded, record):
-            run = {
-                "release": release.manifest.id,
-                "assistant": name,
-                "history": history,
-                "steps": steps,
-                "split": split,
-            }
-            _claim(out, {"format_version": FORMAT_VERSION, **run}, is_begun=bool(recorded))
+            _claim(out, _Options(release.manifest.id, name, history, steps, split), is_begun=bool(recorded))
             done = {(one.session_id, one.turn): one for one in recorded}
 
             def ask(request: Request) -> Trajectory:
@@ -82,9 +86,9 @@ def evaluate(
     return Evaluation(result, Counter(one.failure for one in trajectories if one.failure))
 
 
-def _claim(out: Path, run: dict[str, object], *, is_begun: bool) -> None:
+def _claim(out: Path, options: _Options, *, is_begun: bool) -> None:
     """The assistant may have been edited under the same name, so a finished run is never taken for a new one."""
-    path, content = out / "run.json", msgspec.json.encode(run) + b"\n"
+    path, content = out / "run.json", msgspec.json.encode(options) + b"\n"
     if (out / "score.json").exists():
         raise UserError(f"{out} holds a finished run. Name another --out, or remove that folder.")
     if is_begun and not (path.is_file() and path.read_bytes() == content):

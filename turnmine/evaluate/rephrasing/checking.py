@@ -64,22 +64,24 @@ def find_fault(wording: str, turn: Turn, dialogue: Iterable[Turn]) -> str | None
         return "not a question"
     said, drafted = _words(wording), _words(draft)
     changed = [line.partition(": ")[2] for line in (*turn.changes.added, *turn.changes.removed)]
-    if not (_exact(drafted) | _values(changed) & drafted) <= said:
+    required = _exact(drafted) | (_values(changed) & drafted)
+    if not required <= said:
         return "leaves out a value"
     # A coreference that names its row is none, and a vague request that names its value needs no question back.
     known = _values(line for one in dialogue for line in (*one.changes.added, *one.changes.removed))
-    if (_exact(said) | known & said) - drafted:
+    if (_exact(said) | (known & said)) - drafted:
         return "brings in a value"
-    if any((named := _words(line) & drafted - _FILLERS) and named.isdisjoint(said) for line in changed):
+    words_for_changes = [_words(line) & (drafted - _FILLERS) for line in changed]
+    if any(words and words.isdisjoint(said) for words in words_for_changes):
         return "leaves out a change"
-    if any(bool(sense.search(wording.lower())) != bool(sense.search(draft.lower())) for sense in _SENSES):
+    if _senses(wording) != _senses(draft) or ("instead" in drafted and not _REPLACES.search(wording.lower())):
         return "changes the sense"
-    if "instead" in drafted and not _REPLACES.search(wording.lower()):
-        return "changes the sense"
-    new = said - drafted - _FILLERS - _words(" ".join([_ASKING, *changed]))
-    if sum(not any(sense.search(word) for sense in _SENSES) for word in new) > 1 + len(drafted) // WORDS_FOR_A_SYNONYM:
-        return "says something else"
-    return None
+    new = [word for word in said - drafted - _FILLERS - _words(" ".join([_ASKING, *changed])) if not _senses(word)]
+    return "says something else" if len(new) > 1 + len(drafted) // WORDS_FOR_A_SYNONYM else None
+
+
+def _senses(text: str) -> list[re.Pattern[str]]:
+    return [sense for sense in _SENSES if sense.search(text.lower())]
 
 
 def _words(text: str) -> set[str]:
@@ -88,7 +90,7 @@ def _words(text: str) -> set[str]:
 
 
 def _singular(word: str) -> str:
-    return re.sub(r"(?<=..)(ies|(?<!s)s)$", lambda ending: "y" * (ending[0] == "ies"), word)
+    return re.sub(r"(?<=..)(ies|(?<!s)s)$", lambda ending: "y" if ending[0] == "ies" else "", word)
 
 
 def _exact(words: set[str]) -> set[str]:
