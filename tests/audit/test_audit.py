@@ -4,6 +4,7 @@ import pytest
 
 from tests.mining import START, json_lines, mine_rows, row, turnmine
 from tests.pipelines.history import BY_REGION, CUSTOMER, DAY, ROWS, everything_in
+from turnmine.audit.forget import erase_stored
 from turnmine.audit.trace import trace
 from turnmine.candidates import events
 from turnmine.candidates.published import publication, read_published
@@ -105,3 +106,19 @@ def test_any_run_finishes_a_forget_that_could_not_publish(run, start_run):
     stored = everything_in(run.workspace.root)
     assert b"verhulst" not in stored
     assert b"marina" not in stored
+
+
+def test_a_forgotten_login_does_not_surface_in_the_schema(start_run, tmp_path):
+    (tmp_path / "shop.sql").write_text(
+        "CREATE TABLE shop.orders (id INT PRIMARY KEY, ybrandvold_total INT, region TEXT COMMENT 'ask ybrandvold');"
+        "CREATE TABLE shop.ybrandvold_orders (id INT REFERENCES shop.orders (id));"
+    )
+    (tmp_path / "metrics.csv").write_text("name,expression\nybrandvold total,SUM(id)\norders,COUNT(id)\n")
+    run = start_run(dialect="snowflake", schema=str(tmp_path / "shop.sql"), glossary=str(tmp_path / "metrics.csv"))
+    mine_rows(run, ROWS)
+    erase_stored(run, "ybrandvold", None)
+    mine_rows(run, ROWS)
+    assert b"ybrandvold" not in everything_in(run.published)
+    published = publication(run.workspace, run.name)
+    assert [metric.name for metric in published.glossary.metrics] == ["orders"]
+    assert "shop.orders" in [table.name for table in published.snapshot.tables if not table.observed]

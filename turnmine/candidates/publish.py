@@ -10,6 +10,7 @@ from turnmine.candidates import days
 from turnmine.candidates.assemble import Setting, assemble_candidate
 from turnmine.candidates.canaries import CanaryResult, run_canaries
 from turnmine.candidates.drafts import Vocabulary
+from turnmine.candidates.forgotten import glossary_without, snapshot_without
 from turnmine.candidates.ledger import OUTCOMES
 from turnmine.candidates.privacy_report import PrivacySummary, write_privacy_report
 from turnmine.candidates.published import Publication, write_publication
@@ -18,11 +19,13 @@ from turnmine.core.candidate import TURN_TYPES
 from turnmine.core.errors import UserError
 from turnmine.core.hashing import code_version, digest
 from turnmine.core.run import Run
+from turnmine.core.schema import Glossary, Snapshot
 from turnmine.core.sessions import LABELLED_TURNS
 from turnmine.core.statements import STATEMENTS
 from turnmine.core.store import Refreshed, Shard, refresh, sweep, total_counts
 from turnmine.deid.history.decisions import Decided, decide
 from turnmine.deid.schema import scrub_glossary, scrub_snapshot
+from turnmine.ingest.tombstones import Tombstones
 from turnmine.warehouse.snapshots import stored_schema
 
 SECONDS_FOR_A_TURN = 0.001
@@ -40,9 +43,7 @@ class Published:
 def publish(run: Run) -> Published:
     _require_stages_in_step(run)
     decided = decide(run)
-    snapshot, glossary = stored_schema(run)
-    snapshot = snapshot and scrub_snapshot(run, decided, snapshot)
-    glossary = glossary and scrub_glossary(run, decided, glossary).with_id()
+    snapshot, glossary = _schema_to_publish(run, decided)
     setting = Setting(run.name, decided.policy, Vocabulary.of(snapshot, glossary), glossary)
     canaries = _require_canaries_gone(run, decided, setting)
 
@@ -80,6 +81,15 @@ def _require_stages_in_step(run: Run) -> None:
     given, labelled = pl.collect_all(table.select(summary) for table in (statements, LABELLED_TURNS.scan(run)))
     if not given.equals(labelled):
         raise UserError("The labelled turns are behind the statements. Materialise the assets in between as well.")
+
+
+def _schema_to_publish(run: Run, decided: Decided) -> tuple[Snapshot | None, Glossary | None]:
+    snapshot, glossary = stored_schema(run)
+    tombstones = Tombstones.load(run)
+    return (
+        snapshot and scrub_snapshot(run, decided, snapshot_without(tombstones, snapshot)),
+        glossary and scrub_glossary(run, decided, glossary_without(tombstones, glossary)).with_id(),
+    )
 
 
 def _require_canaries_gone(run: Run, decided: Decided, setting: Setting) -> CanaryResult:

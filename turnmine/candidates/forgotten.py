@@ -1,0 +1,53 @@
+"""Keeps what was forgotten out of the published schema and glossary.
+
+They are read from the supplier's own files, which still hold it. And with its log rows gone, nothing else marks a
+forgotten name as private any more.
+"""
+
+from collections.abc import Iterable
+
+import polars as pl
+from msgspec.structs import replace
+
+from turnmine.core.schema import Glossary, Join, Metric, SchemaTable, Snapshot
+from turnmine.ingest.tombstones import Tombstones
+
+
+def snapshot_without(tombstones: Tombstones, snapshot: Snapshot) -> Snapshot:
+    """A table or a column goes with its name, and a description goes alone."""
+    texts = [text for table in snapshot.tables for text in (table.name, table.description, *table.primary_key)]
+    texts += [text for table in snapshot.tables for one in table.columns for text in (one.name, one.description)]
+    gone = _mentioning(tombstones, [*texts, *(name for join in snapshot.joins for name in _names_in(join))])
+
+    def described(description: str | None) -> str | None:
+        return None if description in gone else description
+
+    def cleaned(table: SchemaTable) -> SchemaTable:
+        kept = [column for column in table.columns if column.name not in gone]
+        columns = tuple(replace(column, description=described(column.description)) for column in kept)
+        key = table.primary_key if gone.isdisjoint(table.primary_key) else ()
+        return replace(table, columns=columns, primary_key=key, description=described(table.description))
+
+    return replace(
+        snapshot,
+        tables=tuple(cleaned(table) for table in snapshot.tables if table.name not in gone),
+        joins=tuple(join for join in snapshot.joins if gone.isdisjoint(_names_in(join))),
+    )
+
+
+def glossary_without(tombstones: Tombstones, glossary: Glossary) -> Glossary:
+    gone = _mentioning(tombstones, [text for metric in glossary.metrics for text in _texts_of(metric)])
+    return replace(glossary, metrics=tuple(metric for metric in glossary.metrics if gone.isdisjoint(_texts_of(metric))))
+
+
+def _mentioning(tombstones: Tombstones, texts: Iterable[str | None]) -> set[str]:
+    series = pl.Series(list(texts), dtype=pl.String)
+    return set(series.filter(tombstones.mentioned_in(series)))
+
+
+def _names_in(join: Join) -> tuple[str, ...]:
+    return join.table, join.column, join.other_table, join.other_column
+
+
+def _texts_of(metric: Metric) -> tuple[str | None, ...]:
+    return metric.name, metric.expression, metric.table, metric.description, *metric.synonyms
