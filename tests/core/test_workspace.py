@@ -91,3 +91,10 @@ def test_a_removed_supplier_does_not_come_back_without_its_policy(workspace):
     (workspace.private_to("north") / "logs").mkdir(parents=True)
     with pytest.raises(UserError, match="Put its settings back"):
         workspace.enrol("north")
+
+
+def test_damaged_options_are_named(start_run):
+    run = start_run()
+    (run.private / "options.json").write_text('{"repl')
+    with pytest.raises(UserError, match=r"options\.json is damaged"):
+        run.workspace.settings()

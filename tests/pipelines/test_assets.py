@@ -13,7 +13,7 @@ from dagster._core.events import StepMaterializationData
 from tests.mining import mine_rows, row, turnmine, write_log
 from tests.pipelines.history import BY_REGION, DAY, ROWS, outside_private
 from turnmine.assets import checks
-from turnmine.assets.live import days_to_pull
+from turnmine.assets.live import FIRST_PULL_DAYS, days_to_pull
 from turnmine.assets.resources import Mine
 from turnmine.candidates.published import publication, published_suppliers, read_published
 from turnmine.core.connections import Snowflake
@@ -208,3 +208,20 @@ def test_ctrl_c_is_no_failure(start_run, log, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         mine(workspace, "default", [log])
     assert not workspace.failure_report("any").parent.exists()
+
+
+def test_a_supplier_that_leaves_the_settings_does_not_fall_back_on_older_options(start_run, log):
+    workspace = start_run().workspace
+    workspace.settings_file.write_text('[suppliers.default.privacy]\nreplace_columns = ["status"]')
+    mine(workspace, "default", [log])
+    workspace.settings_file.write_text("")
+    with pytest.raises(UserError, match="Put its settings back"):
+        mine(workspace, "default")
+
+
+def test_the_schedule_asks_for_the_days_to_pull(start_run, instance):
+    definitions = workspace_definitions(Mine(start_run(snowflake=Snowflake(connection="c")).workspace))
+    with dg.build_schedule_context(instance, repository_def=definitions.get_repository_def()) as context:
+        [request] = definitions.resolve_schedule_def("nightly_default").evaluate_tick(context).run_requests
+    first, last = (request.tags[f"dagster/asset_partition_range_{end}"] for end in ("start", "end"))
+    assert datetime.fromisoformat(last) - datetime.fromisoformat(first) == timedelta(days=FIRST_PULL_DAYS - 1)

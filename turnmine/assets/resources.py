@@ -38,6 +38,7 @@ def mine_resource(mine: Mine) -> dg.ResourceDefinition:
 
     def hold_lock(_: dg.InitResourceContext) -> Iterator[Mine]:
         with mine.workspace.locked():
+            mine.workspace.drop_superseded_options()
             yield mine
 
     return dg.ResourceDefinition(hold_lock, description="The workspace, locked for the length of a run.")

@@ -79,8 +79,7 @@ class Workspace:
         """`turnmine.toml`, with the suppliers that were only ever named on the command line."""
         settings = read_settings(self.settings_file)
         remembered = {
-            path.parent.name: msgspec.json.decode(path.read_bytes(), type=Supplier)
-            for path in sorted(self.private.glob("suppliers/*/options.json"))
+            path.parent.name: _read_options(path) for path in sorted(self.private.glob("suppliers/*/options.json"))
         }
         return msgspec.structs.replace(settings, suppliers=remembered | settings.suppliers)
 
@@ -112,6 +111,11 @@ class Workspace:
         """Keep a supplier's command-line options, for later runs and for Dagster's UI."""
         write_atomically(self.private_to(name) / "options.json", msgspec.json.encode(supplier))
 
+    def drop_superseded_options(self) -> None:
+        """If the supplier were later taken out of `turnmine.toml`, they would bring it back without its policy."""
+        for name in read_settings(self.settings_file).suppliers:
+            (self.private_to(name) / "options.json").unlink(missing_ok=True)
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Wait for any other run. The lock is re-entrant, and dies with its process."""
@@ -136,3 +140,10 @@ class Workspace:
             raise UserError(
                 f"Cannot use {self.root} as a workspace: {error.strerror}. Name another --workspace."
             ) from None
+
+
+def _read_options(path: Path) -> Supplier:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Supplier)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise UserError(f"{path} is damaged. Put {{}} in it, and give the supplier's options again.") from None
