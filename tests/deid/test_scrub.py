@@ -25,7 +25,7 @@ def values(sql, dialect="snowflake"):
 @pytest.mark.parametrize(
     ("dialect", "sql"),
     [
-        ("postgres", "SELECT region, SUM(total) FROM orders WHERE customer_id = {} GROUP BY 1 ORDER BY 2"),
+        ("postgres", "SELECT pier, MAX(fee) FROM moorings WHERE member_id = {} GROUP BY 1 ORDER BY 2"),
         ("postgres", "SELECT DISTINCT ON (1) a, b[1], c::numeric(9, 1) FROM t WHERE user_id = {} LIMIT 1 OFFSET 1"),
         ("postgres", "SELECT a, $1 FROM t TABLESAMPLE SYSTEM (1) WHERE user_id = {} GROUP BY ROLLUP (1)"),
         ("postgres", "SELECT a FROM t WHERE user_id = {} FETCH FIRST 1 ROW ONLY"),
@@ -44,7 +44,7 @@ def test_a_number_that_is_structure_stays_beside_an_id_with_the_same_digits(scru
 @pytest.mark.parametrize(
     ("dialect", "sql"),
     [
-        ("snowflake", "SELECT TO_CHAR(d, 'YYYY-MM') FROM IDENTIFIER('db.s.t') WHERE n = $${}$$"),
+        ("snowflake", "SELECT TO_CHAR(due, 'MM/YYYY') FROM IDENTIFIER('port.main.fees') WHERE n = $${}$$"),
         ("snowflake", "SELECT TO_CHAR(x, '$999,990.00'), DATE_PART('epoch', d) FROM TABLE('s.t') WHERE n = '{}'"),
         ("snowflake", "SELECT TO_TIMESTAMP(s, 'YYYY-MM-DD\"T\"HH24:MI:SS.FF3') FROM t WHERE n = '{}'"),
         ("snowflake", "SELECT GET_PATH(v, 'a.b'), TO_CHAR(d, 'HH12:MI AM') FROM t WHERE n = '{}'"),
