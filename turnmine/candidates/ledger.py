@@ -33,24 +33,25 @@ LINE = ("query_id", "outcome", "session_id", "turn", "turn_id", "reason", "suppl
 def read_ledger(workspace: Workspace, supplier: str | None = None) -> Iterator[pl.DataFrame]:
     """The ledger, a day at a time."""
 
-    def load(current: Publication) -> tuple[list[bytes], list[bytes]]:
+    def load(current: Publication) -> list[tuple[bytes, bytes | None]]:
         folder = workspace.private_to(current.supplier)
         statements = STATEMENTS.contents(folder, current.statements.values())
-        return statements, OUTCOMES.contents(folder, current.outcomes.values())
+        outcomes = dict(zip(current.outcomes, OUTCOMES.contents(folder, current.outcomes.values()), strict=True))
+        return [(file, outcomes.get(day)) for day, file in zip(current.statements, statements, strict=True)]
 
     for name in published_suppliers(workspace, supplier):
-        days, outcome_files = read_consistently(workspace, name, load)
-        outcomes = pl.scan_parquet(outcome_files) if outcome_files else OUTCOMES.schema.to_frame().lazy()
-        later = outcomes.drop("decisions").collect()
-        for day in days:
-            yield _join(pl.scan_parquet(day), later.lazy()).with_columns(supplier=pl.lit(name)).select(LINE).collect()
+        # Outcomes lie under the day on which their session began, so some wait for a later day's statements.
+        waiting = OUTCOMES.schema.to_frame().drop("decisions")
+        for statements, outcomes in read_consistently(workspace, name, load):
+            if outcomes:
+                waiting = pl.concat([waiting, pl.read_parquet(outcomes, columns=waiting.columns)])
+            joined = _join(pl.scan_parquet(statements), waiting.lazy()).with_columns(supplier=pl.lit(name))
+            lines = joined.select("record_id", *LINE).collect()
+            waiting = waiting.join(lines, on="record_id", how="anti")
+            yield lines.select(LINE)
 
 
 def _join(statements: pl.LazyFrame, outcomes: pl.LazyFrame) -> pl.LazyFrame:
-    # A duplicate shares its record id with the copy that went on.
-    went_on = pl.when(pl.col("outcome").is_null()).then("record_id")
-    return (
-        statements.with_columns(record_id=went_on)
-        .join(outcomes, on="record_id", how="left", maintain_order="left", suffix="_later")
-        .with_columns(pl.coalesce("outcome", "outcome_later"), pl.coalesce("reason", "reason_later"))
-    )
+    """Only a statement that went on to a session has a record id."""
+    joined = statements.join(outcomes, on="record_id", how="left", maintain_order="left", suffix="_later")
+    return joined.with_columns(pl.coalesce("outcome", "outcome_later"), pl.coalesce("reason", "reason_later"))
