@@ -1,12 +1,14 @@
 """Adds tables that no gold query of a session reads, for a prediction that does."""
 
 from collections.abc import Iterable
+from itertools import cycle, islice
 
 import msgspec
 
 from turnmine.core.schema import TableNames
 from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.tables import Column, Database, Layout, Table, encoded
+from turnmine.release.synthetic.values import Value
 from turnmine.sql.implied.typing import domain_by_name
 
 UNJOINED_ROWS = 3
@@ -27,11 +29,21 @@ def _filled(name: str, database: Database, schema: KnownSchema, dialect: str) ->
     kinds = schema.kinds(name, dialect) or {"id": None}
     layout = Layout(name, {(column,): domain_by_name(column, kind) for column, kind in kinds.items()}, ())
     present = TableNames(database)
+    joined: dict[str, Column] = {}
+    rows = 0
     for link in schema.links(name):
         other = database.get(present.find(link.other_table) or "", {}).get(link.other_column)
-        if other and link.column in kinds:
-            held = map(msgspec.json.encode, msgspec.json.decode(other.values))  # as JSON, they can be told apart
-            keys = [msgspec.json.decode(key) for key in dict.fromkeys(held) if key != b"null"]
-            keys = keys * (1 if link.unique else 2) + [None] * UNJOINED_ROWS
-            return layout.fill([{}] * len(keys), ()) | {link.column: Column(other.type, encoded(keys))}
-    return layout.fill([{}] * UNJOINED_ROWS, ())
+        if other and link.column in kinds and link.column not in joined:
+            joined[link.column] = other
+            rows = rows or len(_keys(other)) * (1 if link.unique else 2)  # the first link decides
+    table = layout.fill([{}] * (rows + UNJOINED_ROWS), ())
+    for column, other in joined.items():
+        keys = [*islice(cycle(_keys(other) or [None]), rows), *[None] * UNJOINED_ROWS]
+        table[column] = Column(other.type, encoded(keys))
+    return table
+
+
+def _keys(column: Column) -> list[Value]:
+    """Its distinct values. Nested ones join nothing."""
+    values = msgspec.json.decode(column.values)
+    return list(dict.fromkeys(value for value in values if isinstance(value, str | int | float)))

@@ -50,4 +50,5 @@ class KnownSchema:
         return {column.name.lower(): _declared_kind(column.type, dialect) for column in table.columns} if table else {}
 
     def links(self, name: str) -> list[Link]:
-        return self._links.get(self._names.find(name) or "", [])
+        """Those on a unique column come first."""
+        return sorted(self._links.get(self._names.find(name) or "", []), key=lambda link: not link.unique)

@@ -162,8 +162,8 @@ def _around_texts(constants: Sequence[str]) -> Iterator[str]:
     variants = [_variants(text) for text in texts[:12]]
     yield from filter(None, chain.from_iterable(zip_longest(*variants)))
     yield " ".join(text.replace("%", "") for text in texts)
-    for start in [int(text) for text in texts if text.isascii() and text.isdigit() and len(text) < 3][:4]:
-        yield from ("x" * (start - 1) + text for text in texts[:6])  # for SUBSTRING
+    for size in [int(text) for text in texts if text.isascii() and text.isdigit() and len(text) <= 3][:4]:
+        yield from ("x" * (size - 1) + text for text in texts[:6])  # for SUBSTRING and LENGTH
     for pattern, part in permutations(texts[:5], 2):  # for what is split at a separator, or captured by a group
         if group := _GROUP.search(pattern):
             yield _matching(pattern[: group.start()]) + part + _matching(pattern[group.end() :])

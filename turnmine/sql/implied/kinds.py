@@ -27,18 +27,11 @@ ARITHMETIC = (
     *(exp.Median, exp.Stddev, exp.StddevPop, exp.StddevSamp, exp.Variance, exp.VariancePop, exp.Corr),
     *(exp.ApproxQuantile, exp.Quantile, exp.PercentileCont),
 )
+SPAN_SUMMARIES = (exp.Avg, exp.Sum, exp.Median)
 DATE_PARTS = (
     *(exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day, exp.DayOfWeek, exp.DayOfWeekIso, exp.DayOfMonth),
-    *(
-        exp.DayOfYear,
-        exp.WeekOfYear,
-        exp.Hour,
-        exp.Minute,
-        exp.TimeToUnix,
-        exp.UnixSeconds,
-        exp.UnixMillis,
-        exp.UnixMicros,
-    ),
+    *(exp.DayOfYear, exp.WeekOfYear, exp.Hour, exp.Minute),
+    *(exp.TimeToUnix, exp.UnixSeconds, exp.UnixMillis, exp.UnixMicros),
 )
 DATE_DIFFERENCES = (exp.DateDiff, exp.TimestampDiff, exp.DatetimeDiff, exp.TsOrDsDiff, exp.MonthsBetween)
 DATE_SHIFTS = (
@@ -90,7 +83,7 @@ def _own_kind(node: exp.Expr, columns: ColumnKinds) -> Kind | None:
         return _literal_kind(node)
     if isinstance(node, exp.Cast):
         return kind_of_type(node.to)
-    if isinstance(node, exp.Mul) and node.find(exp.Interval):
+    if _is_span(node, columns):
         return None
     if isinstance(node, exp.Add | exp.Sub):
         left, right = kind_of(node.this, columns), kind_of(node.expression, columns)
@@ -100,6 +93,13 @@ def _own_kind(node: exp.Expr, columns: ColumnKinds) -> Kind | None:
             return "timestamp"
         return "text" if right == "text" else left or (right if right not in NUMBERS else None)
     return "boolean" if isinstance(node, exp.Predicate | exp.Connector | exp.Not) else _RESULT.get(type(node))
+
+
+def _is_span(node: exp.Expr, columns: ColumnKinds) -> bool:
+    """Arithmetic on stretches of time, such as `AVG(ended_at - started_at)`, gives no number."""
+    if isinstance(node, SPAN_SUMMARIES) and isinstance(difference := node.this.unnest(), exp.Sub):
+        return kind_of(difference.this, columns) == "timestamp"
+    return isinstance(node, exp.Mul) and bool(node.find(exp.Interval))
 
 
 def _literal_kind(literal: exp.Literal) -> Kind:

@@ -229,7 +229,7 @@ class _Ballot:
 
     def _expect_moments(self, node: exp.Expr) -> None:
         """`node` is a moment, or the time between two."""
-        for source in sources_of(node):
+        for source in sources_of(node.this if isinstance(node, kinds.SPAN_SUMMARIES) else node):
             for end in (source.this, source.expression) if isinstance(source, exp.Sub) else (source,):
                 self._expect(end, "timestamp", USE)
 

@@ -59,6 +59,8 @@ def members(array: exp.Expr) -> list[exp.Expr]:
     """Of `ARRAY['a', 'b']` or of PostgreSQL's `'{a,b}'`. There are none if the array is not written out."""
     while isinstance(array, exp.Paren | exp.Cast):
         array = array.this
+    if isinstance(array, exp.Split | exp.StringToArray) and array.this.is_string and array.text("expression"):
+        return [exp.Literal.string(part) for part in array.this.name.split(array.text("expression"))]
     if not array.is_string:
         return list(array.expressions) if isinstance(array, exp.Array) else []
     texts = (text.strip().strip('"') for text in array.name.strip("{}").split(",") if text)

@@ -23,19 +23,27 @@ def respell(node: exp.Expr, dialect: str) -> None:
         respell_source(node, dialect)
     elif isinstance(node, exp.Pivot):
         respell_pivot(node, dialect)
+    elif isinstance(node, exp.Distinct) and dialect == "redshift":
+        _free_separator(node)
     elif isinstance(node, exp.LimitOptions):
         node.set("with_ties", None)  # a result that is tied at its limit is not scored anyway
     elif isinstance(node, exp.Select):
-        node.set("options", None)  # hints to the optimiser
-        if not node.parent:
-            node.set("kind", None)  # AS STRUCT, which BigQuery shows as columns
-        _rename_shadowing_elements(node)
-        _name_outputs(node, dialect)
-        _point_at_outputs(node, dialect)
-        _roll_up_keys(node)
-        _concatenate_rows(node)
+        _respell_select(node, dialect)
     elif other := _other_spelling(node, dialect):
         node.replace(other)
+
+
+def _respell_select(node: exp.Select, dialect: str) -> None:
+    node.set("options", None)  # hints to the optimiser
+    if not node.expressions:  # PostgreSQL's `EXISTS (SELECT FROM ...)`
+        node.append("expressions", exp.Literal.number(1))
+    if not node.parent:
+        node.set("kind", None)  # AS STRUCT, which BigQuery shows as columns
+    _rename_shadowing_elements(node)
+    _name_outputs(node, dialect)
+    _point_at_outputs(node, dialect)
+    _roll_up_keys(node)
+    _concatenate_rows(node)
 
 
 def _other_spelling(node: exp.Expr, dialect: str) -> exp.Expr | None:
@@ -105,6 +113,13 @@ def _point_at_outputs(select: exp.Select, dialect: str) -> None:
     for key in order.expressions if order and dialect == "tsql" else ():
         if key.this.is_string and key.this.name.lower() in outputs:
             key.set("this", exp.Literal.number(outputs[key.this.name.lower()][0]))
+
+
+def _free_separator(distinct: exp.Distinct) -> None:
+    """`LISTAGG(DISTINCT a, ', ')` parses as a distinct pair."""
+    listing = distinct.find_ancestor(exp.AggFunc, exp.Select)
+    if isinstance(listing, exp.GroupConcat) and len(distinct.expressions) == 2:
+        listing.set("separator", distinct.expressions[1].pop())
 
 
 def _roll_up_keys(select: exp.Select) -> None:
