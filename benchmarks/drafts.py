@@ -12,7 +12,7 @@ from datetime import date, timedelta
 from turnmine.candidates.drafts import Vocabulary, draft_question
 from turnmine.core.statements import Statement
 from turnmine.sessionize.labelling import label_session
-from turnmine.sql.diff import diff_frames
+from turnmine.sql.frames.diff import diff_frames
 from turnmine.sql.parse import parse
 
 TABLES = ("loans", "fines", "reservations", "purchases", "repairs", "transfers")

@@ -12,9 +12,9 @@ from turnmine.core.statements import Statement
 from turnmine.core.turns import encode_turn
 from turnmine.sessionize.evidence import explain
 from turnmine.sessionize.labelling import label_session
-from turnmine.sql.diff import describe, diff_frames
+from turnmine.sql.frames.diff import describe, diff_frames
 from turnmine.sql.parse import parse
-from turnmine.sql.spans import spans_of
+from turnmine.sql.values.spans import spans_of
 
 KEYS = ("region", "channel", "tier", "DATE_TRUNC('month', o.placed_on)")
 

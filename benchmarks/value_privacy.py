@@ -25,7 +25,7 @@ from turnmine.deid.history.decisions import decide
 from turnmine.deid.history.samples import decide_on_turns, lone_turn
 from turnmine.deid.scrub import scrub_session
 from turnmine.sql.parse import parse
-from turnmine.sql.spans import spans_of
+from turnmine.sql.values.spans import spans_of
 
 SESSIONS = 1000
 

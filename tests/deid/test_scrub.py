@@ -12,8 +12,8 @@ from tests.deid.history import row, scrub_log
 from turnmine.core.policy import Policy
 from turnmine.core.statements import Preview
 from turnmine.sql.parse import parse
-from turnmine.sql.spans import spans_of
-from turnmine.sql.splice import splice, value_edit
+from turnmine.sql.values.spans import spans_of
+from turnmine.sql.values.splice import splice, value_edit
 
 DIALECTS = ["snowflake", "bigquery", "postgres", "redshift", "mysql", "tsql", "databricks", "duckdb", "sqlite", "trino"]
 

@@ -15,7 +15,7 @@ from turnmine.evaluate.lookups import (
     tool_definitions,
 )
 from turnmine.release.synthetic.tables import Column
-from turnmine.sql.sandbox import Sandbox
+from turnmine.sql.running.sandbox import Sandbox
 
 DATABASE = {
     "orders": {

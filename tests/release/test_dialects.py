@@ -4,7 +4,7 @@ import pytest
 
 from turnmine.release.execution import execute
 from turnmine.release.synthetic.tables import Column
-from turnmine.sql.sandbox import Sandbox
+from turnmine.sql.running.sandbox import Sandbox
 
 DATABASE = {
     "t": {

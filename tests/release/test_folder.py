@@ -11,7 +11,7 @@ from turnmine.release.gate import Gate
 from turnmine.release.reading import Release
 from turnmine.release.verifying import verify
 from turnmine.release.writing import write_folder
-from turnmine.sql.sandbox import connect_duckdb
+from turnmine.sql.running.sandbox import connect_duckdb
 
 
 def edit_manifest(folder, change):

@@ -15,7 +15,7 @@ from turnmine.release.synthetic.values import TODAY
 from turnmine.release.validation import ValidationDatabase, write_databases
 from turnmine.sql.mistakes import mistakes
 from turnmine.sql.portable.plain import plain_query
-from turnmine.sql.sandbox import Limits, Sandbox
+from turnmine.sql.running.sandbox import Limits, Sandbox
 
 CASES = re.findall(
     r"(?m)^-- (\w+): (.*)\n((?:.+\n)+)", (Path(__file__).parent / "fixtures/scorable.sql").read_text(encoding="utf-8")

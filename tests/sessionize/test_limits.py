@@ -7,9 +7,9 @@ from turnmine.core.turns import encode_turn
 from turnmine.sessionize.evidence import explain
 from turnmine.sessionize.labelling import label_session
 from turnmine.sessionize.rules import reshaping
-from turnmine.sql.diff import describe, diff_frames
-from turnmine.sql.scopes import MOST_CTES
-from turnmine.sql.standalone import MOST_DEFINITIONS
+from turnmine.sql.frames.diff import describe, diff_frames
+from turnmine.sql.frames.scopes import MOST_CTES
+from turnmine.sql.standalone.writing import MOST_DEFINITIONS
 
 
 def label(*texts, **options):

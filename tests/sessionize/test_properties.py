@@ -14,7 +14,7 @@ from turnmine.core.turns import decode_turn, encode_turn
 from turnmine.sessionize.evidence import explain
 from turnmine.sessionize.labelling import label_session
 from turnmine.sql.analyse import analyse
-from turnmine.sql.diff import describe, diff_frames
+from turnmine.sql.frames.diff import describe, diff_frames
 from turnmine.sql.parse import parse
 
 CASES = read_cases()

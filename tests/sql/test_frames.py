@@ -6,8 +6,8 @@ import pytest
 
 from turnmine.core.frames import Frame, columns_read, join_keys
 from turnmine.sql.analyse import analyse
-from turnmine.sql.diff import describe, diff_frames
-from turnmine.sql.edits import pair_edits
+from turnmine.sql.frames.diff import describe, diff_frames
+from turnmine.sql.frames.edits import pair_edits
 
 CASES = (Path(__file__).parent / "fixtures/frames.sql").read_text().split("-- case: ")[1:]
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from turnmine.sql.analyse import analyse
-from turnmine.sql.diff import diff_frames
+from turnmine.sql.frames.diff import diff_frames
 from turnmine.sql.outline import read_outline
 
 BY_PORT = "SELECT p.country, SUM(v.tons) AS tons FROM voyages v JOIN ports p ON p.port_id = v.port_id GROUP BY 1"

@@ -1,7 +1,7 @@
 import pytest
 
 from turnmine.sql.analyse import analyse
-from turnmine.sql.rewrite import with_values
+from turnmine.sql.frames.rewrite import with_values
 
 
 def frame_of(sql):

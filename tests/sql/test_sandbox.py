@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from turnmine.core.errors import UserError
-from turnmine.sql.purity import pure_query
-from turnmine.sql.sandbox import Limits, QueryError, Sandbox, connect_duckdb, is_pure_query, to_duckdb
-from turnmine.sql.transpile import MAY_READ_CLOCK, Catalog, pin_clock
+from turnmine.sql.running.purity import pure_query
+from turnmine.sql.running.sandbox import Limits, QueryError, Sandbox, connect_duckdb, is_pure_query, to_duckdb
+from turnmine.sql.running.transpile import MAY_READ_CLOCK, Catalog, pin_clock
 
 LINES = (Path(__file__).parent / "fixtures/purity.txt").read_text().splitlines()
 CASES = [line.split(maxsplit=2) for line in LINES if line and not line.startswith("#")]

@@ -1,7 +1,7 @@
 import pytest
 
 from turnmine.sql.parse import parse
-from turnmine.sql.spans import spans_of
+from turnmine.sql.values.spans import spans_of
 
 
 def spans(sql, dialect="snowflake"):

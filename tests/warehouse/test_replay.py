@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from turnmine.core.connections import Replay
 from turnmine.core.errors import UserError
 from turnmine.core.sessions import PREVIEWS
-from turnmine.sql.purity import pure_query
-from turnmine.sql.results import Result
-from turnmine.sql.sandbox import connect_duckdb
+from turnmine.sql.running.purity import pure_query
+from turnmine.sql.running.results import Result
+from turnmine.sql.running.sandbox import connect_duckdb
 from turnmine.warehouse.previews import make_preview
 from turnmine.warehouse.replay import erase_previews, refresh_previews
 from turnmine.warehouse.replay_cache import cache_path

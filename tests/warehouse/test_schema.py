@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from turnmine.core.connections import Replay
 from turnmine.core.errors import UserError
 from turnmine.core.schema import Column, Join, TableNames
-from turnmine.sql.sandbox import connect_duckdb
+from turnmine.sql.running.sandbox import connect_duckdb
 from turnmine.warehouse.checks import check_connections
 from turnmine.warehouse.ddl import read_ddl
 from turnmine.warehouse.introspection import read_database_file

@@ -19,7 +19,7 @@ from turnmine.deid.history.decisions import DayDecisions
 from turnmine.deid.scrub import ScrubbedTurn, scrub_session
 from turnmine.sessionize.evidence import explain
 from turnmine.sessionize.goals import infer_session_label
-from turnmine.sql.diff import describe, diff_frames
+from turnmine.sql.frames.diff import describe, diff_frames
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from turnmine.sessionize.evidence import explain
 from turnmine.sessionize.goals import infer_session_label
 from turnmine.sessionize.labelling import label_session
 from turnmine.sql.analyse import analyse
-from turnmine.sql.diff import describe, diff_frames
+from turnmine.sql.frames.diff import describe, diff_frames
 
 
 def rebuild(group: Sequence[Member], edits: Mapping[str, Edit], glossary: Glossary | None) -> Candidate:

@@ -74,7 +74,7 @@ def _default_supplier(workspace: "Workspace") -> str:
 
 def _check_database(path: Path) -> None:
     """Before it is remembered, or every later run would fail on it."""
-    from turnmine.sql.sandbox import file_dialect
+    from turnmine.sql.running.sandbox import file_dialect
 
     if file_dialect(path) is None:
         raise UserError(f"{path} is neither a DuckDB nor a SQLite database. Give --database a file that is.")

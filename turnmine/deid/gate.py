@@ -16,7 +16,7 @@ from turnmine.deid.values.distinctive import distinctive_parts, is_distinctive
 from turnmine.deid.values.previews import cell_text
 from turnmine.deid.values.shapes import is_round
 from turnmine.sql.parse import tokens_of
-from turnmine.sql.spans import FORMS, find_comments
+from turnmine.sql.values.spans import FORMS, find_comments
 
 SHORTEST_ID = 5  # digits; shorter numbers turn up by chance
 

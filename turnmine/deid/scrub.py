@@ -18,8 +18,8 @@ from turnmine.deid.values.previews import cell_like, cell_text
 from turnmine.deid.values.rulings import Ruling, rulebook_for
 from turnmine.deid.values.survey import Survey, survey_turn, texts_of
 from turnmine.sql.analyse import frame_of
-from turnmine.sql.rewrite import with_values
-from turnmine.sql.splice import comment_edit, name_edits, splice, value_edit
+from turnmine.sql.frames.rewrite import with_values
+from turnmine.sql.values.splice import comment_edit, name_edits, splice, value_edit
 
 
 class ScrubbedTurn(Struct, frozen=True, kw_only=True):

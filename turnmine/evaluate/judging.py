@@ -11,8 +11,8 @@ from turnmine.release.records import RecoveryCase, ReleasedTurn, Session
 from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.validation import ValidationDatabase
 from turnmine.sql.analyse import analyse
-from turnmine.sql.diff import diff_frames
-from turnmine.sql.results import QueryError, Row
+from turnmine.sql.frames.diff import diff_frames
+from turnmine.sql.running.results import QueryError, Row
 
 Fault = Literal["missing", "should_ask", "should_answer", "error", "empty", "wrong_result"]
 Predictions = Mapping[tuple[str, int], Prediction]

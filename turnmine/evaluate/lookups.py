@@ -20,7 +20,7 @@ from turnmine.core.schema import Glossary, Join, Snapshot, TableNames
 from turnmine.deid.lexicon.words import words_of
 from turnmine.release.execution import execute
 from turnmine.release.synthetic.tables import Database
-from turnmine.sql.sandbox import QueryError, Sandbox
+from turnmine.sql.running.sandbox import QueryError, Sandbox
 
 MOST_MATCHES = 15
 MOST_ROWS = 20

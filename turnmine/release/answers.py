@@ -10,7 +10,7 @@ from itertools import islice, pairwise, product
 
 import msgspec
 
-from turnmine.sql.results import Row
+from turnmine.sql.running.results import Row
 
 SIGNIFICANT_DIGITS = 9
 MOST_COLUMN_ORDERS = 5000

@@ -18,7 +18,7 @@ from turnmine.release.synthetic.tables import KINDS, Database, select_columns
 from turnmine.release.synthetic.values import TODAY
 from turnmine.sql.portable.plain import plain_query, tables_of
 from turnmine.sql.portable.runnable import Runnable, make_runnable
-from turnmine.sql.sandbox import Limits, QueryError, Result, Sandbox
+from turnmine.sql.running.sandbox import Limits, QueryError, Result, Sandbox
 
 LIMITS = Limits(seconds=10, rows=50_000)
 BUILD_LIMITS = Limits(seconds=5, rows=LIMITS.rows)  # so that what was scorable here also is on a slower machine

@@ -18,7 +18,7 @@ from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.search import Found, Query, Searcher
 from turnmine.release.validation import database_id
 from turnmine.sql.mistakes import mistakes
-from turnmine.sql.sandbox import QueryError, Sandbox
+from turnmine.sql.running.sandbox import QueryError, Sandbox
 
 SESSIONS_IN_A_SHARD = 250
 SECONDS_FOR_A_SESSION = 0.02

@@ -19,7 +19,7 @@ from turnmine.release.execution import LIMITS, Unanswered, answer, execute
 from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.tables import Column, Database, Table, encoded, select_columns
 from turnmine.sql.portable.runnable import quoted
-from turnmine.sql.sandbox import Limits, QueryError, Result, Sandbox, connect_duckdb
+from turnmine.sql.running.sandbox import Limits, QueryError, Result, Sandbox, connect_duckdb
 
 SMALLEST_BLOCK = 16_384  # bytes; every table takes at least one
 SPARE_COLUMNS = 200  # that a stored table may have beyond those of a database that is added to it

@@ -14,13 +14,13 @@ from turnmine.core.errors import UserError
 from turnmine.core.frames import columns_read
 from turnmine.core.schema import Snapshot, TableNames
 from turnmine.evaluate import lookups
-from turnmine.release.synthetic.design import KnownSchema
+from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.search import Query, Searcher
 from turnmine.release.synthetic.tables import Database
 from turnmine.review.requests import LookUp
 from turnmine.review.typed import check_query
 from turnmine.sql.analyse import analyse
-from turnmine.sql.sandbox import Limits, Sandbox
+from turnmine.sql.running.sandbox import Limits, Sandbox
 
 
 class Found(Struct, frozen=True):

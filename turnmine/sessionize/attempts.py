@@ -10,9 +10,9 @@ from turnmine.core.spans import Spans
 from turnmine.core.statements import Statement
 from turnmine.sessionize.traits import traits_of
 from turnmine.sql.analyse import Analysis, Kind, analyse
-from turnmine.sql.inlining import Definitions, Standalone
-from turnmine.sql.scopes import TooComplexError
+from turnmine.sql.frames.scopes import TooComplexError
 from turnmine.sql.sketch import Sketch
+from turnmine.sql.standalone.inlining import Definitions, Standalone
 
 Tables = dict[str, str]  # the short name of each, and its name as far as it can be qualified
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from turnmine.core.frames import Clause, FrameDiff
 from turnmine.core.turns import Label
-from turnmine.sql.edits import pair_edits
+from turnmine.sql.frames.edits import pair_edits
 
 MOST_PHRASES = 3
 

@@ -9,7 +9,7 @@ from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.likeness import names_beside_tables, shares_half_its_names, text_likeness
 from turnmine.sessionize.spelling import shared_names
 from turnmine.sessionize.traits import frame_likeness
-from turnmine.sql.subject import is_calendar
+from turnmine.sql.frames.subject import is_calendar
 
 # Names that only one side has. With fewer, a short follow-up would look like a new question.
 UNSHARED_ON_EACH_SIDE = 3

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from turnmine.core.frames import AGGREGATES, LITERALS, Frame, Node, column_names, walk
-from turnmine.sql.render import render
+from turnmine.sql.frames.render import render
 
 _DRESSING = frozenset(
     {"copy", "round", "cast", "trycast", "floor", "ceil", "trunc", "tochar", "numbertostr", "lower", "upper", "trim"}

@@ -10,7 +10,7 @@ from turnmine.sessionize.likeness import is_close_variant
 from turnmine.sessionize.links import is_linked
 from turnmine.sessionize.parents import find_parent, find_twin
 from turnmine.sessionize.traits import frame_likeness
-from turnmine.sql.render import render, texts
+from turnmine.sql.frames.render import render, texts
 
 LOOKAHEAD = 8  # statements after a probe in which its use is looked for
 

@@ -1,7 +1,7 @@
 """A frame as a set of traits, such that two frames are as close as their sets."""
 
 from turnmine.core.frames import Frame, Node, column_names, short_name, walk
-from turnmine.sql.render import render, texts
+from turnmine.sql.frames.render import render, texts
 
 Trait = tuple[str, object]  # its kind, and what tells it from others of the kind
 Traits = frozenset[Trait]

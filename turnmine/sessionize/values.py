@@ -3,7 +3,7 @@
 import re
 
 from turnmine.core.frames import LITERALS, Node
-from turnmine.sql.subject import key_of
+from turnmine.sql.frames.subject import key_of
 
 _PERIOD = re.compile(
     r"""

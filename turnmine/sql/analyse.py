@@ -11,15 +11,15 @@ from sqlglot import exp
 
 from turnmine.core.frames import Frame
 from turnmine.core.spans import Spans
-from turnmine.sql.frames import read_frame
+from turnmine.sql.frames.reading import read_frame
+from turnmine.sql.frames.scopes import Nesting, TooComplexError
 from turnmine.sql.parse import MOST_NESTING, Parsed, parse
-from turnmine.sql.scopes import Nesting, TooComplexError
 from turnmine.sql.sketch import words_of
-from turnmine.sql.spans import spans_of
+from turnmine.sql.values.spans import spans_of
 
 Kind = Literal[
     "query",  # exactly one, which only reads
-    "script",  # several statements, or one that defines or changes something: see `sql.inlining`
+    "script",  # several statements, or one that defines or changes something: see `sql.standalone.inlining`
     "look",  # DESCRIBE, SHOW and the like
     "unparsed",  # meant as a query
     "other",

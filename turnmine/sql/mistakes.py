@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from turnmine.sql.purity import pure_query
-from turnmine.sql.transpile import write_sql
+from turnmine.sql.running.purity import pure_query
+from turnmine.sql.running.transpile import write_sql
 
 
 class Mistake(NamedTuple):

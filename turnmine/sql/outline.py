@@ -9,11 +9,11 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from turnmine.core.frames import Node
+from turnmine.sql.frames.subject import is_own_key
 from turnmine.sql.parse import get_dialect
-from turnmine.sql.purity import pure_query
-from turnmine.sql.results import QueryError
-from turnmine.sql.subject import is_own_key
-from turnmine.sql.transpile import write_sql
+from turnmine.sql.running.purity import pure_query
+from turnmine.sql.running.results import QueryError
+from turnmine.sql.running.transpile import write_sql
 
 _CLAUSES = {"expressions", "from_", "joins", "where", "group", "having", "order", "limit"}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from turnmine.core.connections import Replay, Snowflake
 from turnmine.core.errors import UserError
 from turnmine.core.run import Run
-from turnmine.sql.results import Limits
+from turnmine.sql.running.results import Limits
 from turnmine.warehouse import snowflake, snowflake_schema
 from turnmine.warehouse.glossary import read_glossary
 from turnmine.warehouse.introspection import read_database_file

@@ -14,7 +14,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from turnmine.core.errors import UserError
 from turnmine.core.schema import Snapshot
 from turnmine.sql.parse import get_dialect, parse
-from turnmine.sql.results import Row
+from turnmine.sql.running.results import Row
 from turnmine.warehouse.introspection import snapshot_from_rows
 from turnmine.warehouse.text_files import read_text
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec.structs import astuple
 
 from turnmine.core.schema import Column, Join, SchemaSource, SchemaTable, Snapshot, TableNames
-from turnmine.sql.results import Limits, QueryError, Row
-from turnmine.sql.sandbox import Sandbox
+from turnmine.sql.running.results import Limits, QueryError, Row
+from turnmine.sql.running.sandbox import Sandbox
 
 # Each gives the three kinds of rows that `snapshot_from_rows` takes. `main` is left out of names: it says nothing.
 _NAME = "if(schema_name = 'main', '', schema_name || '.')"

@@ -13,8 +13,8 @@ from turnmine.core.connections import Replay
 from turnmine.core.errors import UserError
 from turnmine.core.schema import Snapshot
 from turnmine.sql.parse import get_dialect
-from turnmine.sql.results import Failure, Limits, QueryError, Result, Row, fetch
-from turnmine.sql.transpile import Catalog, write_sql
+from turnmine.sql.running.results import Failure, Limits, QueryError, Result, Row, fetch
+from turnmine.sql.running.transpile import Catalog, write_sql
 from turnmine.warehouse.introspection import snapshot_from_rows
 
 try:

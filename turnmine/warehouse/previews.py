@@ -9,7 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from turnmine.core.statements import Preview
-from turnmine.sql.results import QueryError, Result, Row
+from turnmine.sql.running.results import QueryError, Result, Row
 
 MAX_COLUMNS = 500
 MAX_CELL_CHARACTERS = 500

@@ -16,9 +16,9 @@ from turnmine.core.run import Run
 from turnmine.core.sessions import PREVIEWS, SESSIONS
 from turnmine.core.statements import Preview
 from turnmine.core.store import Day, Refreshed, Shard, refresh
-from turnmine.sql.purity import pure_query
-from turnmine.sql.results import QueryError
-from turnmine.sql.transpile import pin_clock
+from turnmine.sql.running.purity import pure_query
+from turnmine.sql.running.results import QueryError
+from turnmine.sql.running.transpile import pin_clock
 from turnmine.warehouse.previews import make_preview
 from turnmine.warehouse.replay_cache import Answer, ReplayCache, cache_path, delete_cache
 from turnmine.warehouse.replay_requests import Request, read_requests

@@ -12,8 +12,8 @@ from turnmine.core.run import Run
 from turnmine.core.sessions import SESSIONS
 from turnmine.core.store import Part
 from turnmine.sql.analyse import analyse
-from turnmine.sql.inlining import Definitions, Standalone
-from turnmine.sql.transpile import MAY_READ_CLOCK
+from turnmine.sql.running.transpile import MAY_READ_CLOCK
+from turnmine.sql.standalone.inlining import Definitions, Standalone
 
 # A rough look, which spares parsing the many sessions that define nothing for their later queries to read.
 _sql = pl.col("sql")

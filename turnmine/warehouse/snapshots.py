@@ -14,8 +14,8 @@ from turnmine.core.files import write_atomically
 from turnmine.core.hashing import code_version, digest
 from turnmine.core.run import Run
 from turnmine.core.schema import Glossary, Snapshot
-from turnmine.sql.results import Limits
-from turnmine.sql.sandbox import file_dialect
+from turnmine.sql.running.results import Limits
+from turnmine.sql.running.sandbox import file_dialect
 from turnmine.warehouse import snowflake_schema
 from turnmine.warehouse.ddl import read_ddl
 from turnmine.warehouse.glossary import read_glossary

@@ -8,8 +8,8 @@ from sqlglot import exp
 
 from turnmine.core.connections import Snowflake
 from turnmine.core.errors import UserError
-from turnmine.sql.results import Failure, Limits, QueryError, Result, fetch
-from turnmine.sql.transpile import stored_tables, write_sql
+from turnmine.sql.running.results import Failure, Limits, QueryError, Result, fetch
+from turnmine.sql.running.transpile import stored_tables, write_sql
 from turnmine.warehouse.snowflake_session import NO_WAREHOUSE, RefusedError, SnowflakeSession, is_passing
 
 # Any other function that sqlglot does not know may be the account's own, and those can call outside services.

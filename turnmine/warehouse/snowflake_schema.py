@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from turnmine.core.connections import Snowflake
 from turnmine.core.schema import Glossary, Metric, Snapshot
-from turnmine.sql.results import Row
+from turnmine.sql.running.results import Row
 from turnmine.warehouse.glossary import glossary_of
 from turnmine.warehouse.introspection import snapshot_from_rows
 from turnmine.warehouse.snowflake_session import RefusedError, SnowflakeSession

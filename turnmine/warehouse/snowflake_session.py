@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from turnmine.core.connections import Snowflake
 from turnmine.core.errors import UserError
-from turnmine.sql.results import Row
+from turnmine.sql.running.results import Row
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -10,9 +10,9 @@ from sqlglot import exp
 from turnmine.core.connections import Replay
 from turnmine.core.errors import UserError
 from turnmine.core.run import Run
-from turnmine.sql.results import Limits, Result
-from turnmine.sql.sandbox import Sandbox
-from turnmine.sql.transpile import write_sql
+from turnmine.sql.running.results import Limits, Result
+from turnmine.sql.running.sandbox import Sandbox
+from turnmine.sql.running.transpile import write_sql
 
 COUNTED_ROWS = 10_000  # a longer result has a preview, but no row count
 

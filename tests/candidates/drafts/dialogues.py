@@ -12,7 +12,7 @@ from pathlib import Path
 from turnmine.candidates.drafts import Vocabulary, draft_question, salvage_frame
 from turnmine.core.statements import Preview, Statement
 from turnmine.sessionize.labelling import label_session
-from turnmine.sql.diff import diff_frames
+from turnmine.sql.frames.diff import diff_frames
 
 CASES = Path(__file__).parent / "cases"
 NO_VOCABULARY = Vocabulary()

@@ -9,7 +9,7 @@ from turnmine.core.candidate import TURN_TYPES
 from turnmine.core.statements import Statement
 from turnmine.core.turns import Label, Reference
 from turnmine.sql.analyse import analyse
-from turnmine.sql.diff import diff_frames
+from turnmine.sql.frames.diff import diff_frames
 
 # Each filter, and the value that any wording of it must hold.
 FILTERS = {

@@ -9,7 +9,7 @@ from turnmine.candidates.drafts.placement import Condition
 from turnmine.candidates.drafts.terms import Topic, bare
 from turnmine.candidates.drafts.vocabulary import rows_of, words_for
 from turnmine.core.frames import Frame, Node, columns_in
-from turnmine.sql.subject import is_own_key
+from turnmine.sql.frames.subject import is_own_key
 
 
 def is_plain(join: Node) -> bool:

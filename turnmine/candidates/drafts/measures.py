@@ -9,7 +9,7 @@ from turnmine.candidates.drafts.english import is_plural, listing, plural, singu
 from turnmine.candidates.drafts.placement import Condition, confined, qualified
 from turnmine.candidates.drafts.terms import LONGEST_TERM, UNITS, Topic, arithmetic, bare, entity_of, is_time, term
 from turnmine.core.frames import AGGREGATES, Node, walk
-from turnmine.sql.expressions import NULL, ROW_COUNT
+from turnmine.sql.frames.expressions import NULL, ROW_COUNT
 
 STATISTICS = {
     "sum": "total", "avg": "average", "min": "lowest", "max": "highest", "median": "median", "mode": "most common",

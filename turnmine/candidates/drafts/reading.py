@@ -14,7 +14,7 @@ from turnmine.candidates.drafts.terms import Topic, alias_words, bare, entity_of
 from turnmine.candidates.drafts.thresholds import group_condition
 from turnmine.candidates.drafts.vocabulary import Vocabulary
 from turnmine.core.frames import Frame, Node, Output, columns_in, walk
-from turnmine.sql.expressions import ROW_COUNT
+from turnmine.sql.frames.expressions import ROW_COUNT
 
 MERGING_STEPS = frozenset({"group", "distinct", *SET_OPERATIONS})
 MOST_READ = 60  # outputs, or filters, of one query

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from turnmine.candidates.drafts.english import listing, singular
 from turnmine.candidates.drafts.vocabulary import Vocabulary, rows_of, words_for
 from turnmine.core.frames import Node, short_name
-from turnmine.sql.subject import is_calendar
+from turnmine.sql.frames.subject import is_calendar
 
 LONGEST_VALUE = 80
 LONGEST_TERM = 90

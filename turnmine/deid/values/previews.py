@@ -8,7 +8,7 @@ from turnmine.core.spans import UNKNOWN, Form, Origins, Output
 from turnmine.core.statements import Preview
 from turnmine.deid.values.columns import Kind, subject_of
 from turnmine.deid.values.rulings import Rulebook, Ruling
-from turnmine.sql.lineage import by_name, column_of
+from turnmine.sql.values.lineage import by_name, column_of
 
 
 def rule_preview(

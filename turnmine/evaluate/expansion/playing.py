@@ -22,13 +22,13 @@ from turnmine.release.answers import Answer, comparable, is_blank
 from turnmine.release.execution import execute
 from turnmine.release.reading import Release
 from turnmine.release.splits import marks_of
-from turnmine.release.synthetic.design import KnownSchema
+from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.search import Query, Searcher
 from turnmine.sessionize.goals import infer_session_label
 from turnmine.sessionize.labelling import label_session
 from turnmine.sessionize.values import plain
 from turnmine.sql.outline import Outline
-from turnmine.sql.results import QueryError, Result, Row
+from turnmine.sql.running.results import QueryError, Result, Row
 
 PREVIEW_ROWS = 10
 

@@ -8,7 +8,7 @@ from turnmine.evaluate.loop.requests import Remembered, Trajectory
 from turnmine.release.records import ReleasedTurn
 from turnmine.release.validation import ValidationDatabase
 from turnmine.sql.analyse import analyse
-from turnmine.sql.diff import describe, diff_frames
+from turnmine.sql.frames.diff import describe, diff_frames
 
 ROWS_REMEMBERED = 10
 UNWORDED = "Could you say more exactly what you mean?"

@@ -15,7 +15,7 @@ from turnmine.release.synthetic.planting import Style
 from turnmine.release.synthetic.schema import KnownSchema
 from turnmine.release.synthetic.solving import Solver
 from turnmine.release.synthetic.tables import Database
-from turnmine.sql.sandbox import QueryError, Sandbox
+from turnmine.sql.running.sandbox import QueryError, Sandbox
 
 _SPARSEST = Style(groups=False, misses=False)
 _FALLBACKS = (

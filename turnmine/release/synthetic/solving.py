@@ -14,7 +14,7 @@ from turnmine.release.synthetic.tables import TYPES, Column, encoded, select_col
 from turnmine.release.synthetic.values import Value, candidates, extreme, ordinary
 from turnmine.sql.implied.needs import Needs, Test
 from turnmine.sql.implied.typing import Domain
-from turnmine.sql.sandbox import QueryError, Sandbox
+from turnmine.sql.running.sandbox import QueryError, Sandbox
 
 MISSES = 2  # for each condition: a range has two ends
 MOST_VARIETY = 12  # the longest IN list of which every value gets a row

@@ -7,7 +7,7 @@ from turnmine.sessionize.rules.layouts import MOST_SIDES, PLAN, Side, find_layou
 from turnmine.sessionize.rules.moves import Move
 from turnmine.sessionize.values import tested_values
 from turnmine.sessionize.verdicts import Verdict
-from turnmine.sql.render import render, texts
+from turnmine.sql.frames.render import render, texts
 
 _REASONS = {
     "conditional": "conditional aggregates split one measure into slices",

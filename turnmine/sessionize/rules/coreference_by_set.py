@@ -7,9 +7,9 @@ from turnmine.sessionize.history import History
 from turnmine.sessionize.rules.moves import Move
 from turnmine.sessionize.traits import frame_likeness, traits_of
 from turnmine.sessionize.verdicts import Verdict
-from turnmine.sql.render import render, texts
-from turnmine.sql.scopes import Nesting
-from turnmine.sql.subject import is_dimension, is_own_key
+from turnmine.sql.frames.render import render, texts
+from turnmine.sql.frames.scopes import Nesting
+from turnmine.sql.frames.subject import is_dimension, is_own_key
 
 
 def picks_by_set(move: Move) -> Verdict | None:

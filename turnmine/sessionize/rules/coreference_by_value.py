@@ -10,8 +10,8 @@ from turnmine.sessionize.measures import bare
 from turnmine.sessionize.rules.moves import Move
 from turnmine.sessionize.values import is_opaque, is_period, plain, tested_values
 from turnmine.sessionize.verdicts import Verdict
-from turnmine.sql.render import render
-from turnmine.sql.subject import is_own_key, key_of
+from turnmine.sql.frames.render import render
+from turnmine.sql.frames.subject import is_own_key, key_of
 
 
 def picks_by_value(move: Move) -> Verdict | None:

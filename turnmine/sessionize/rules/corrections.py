@@ -11,7 +11,7 @@ from turnmine.sessionize.likeness import is_close_variant
 from turnmine.sessionize.rules.moves import Move
 from turnmine.sessionize.values import is_period
 from turnmine.sessionize.verdicts import Verdict
-from turnmine.sql.edits import Edit, pair_edits
+from turnmine.sql.frames.edits import Edit, pair_edits
 
 _MATCHES = frozenset({"eq", "in", "like", "ilike"})
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")

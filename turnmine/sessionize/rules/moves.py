@@ -7,8 +7,8 @@ from rapidfuzz.distance import OSA
 from turnmine.core.frames import FrameDiff
 from turnmine.sessionize.attempts import Attempt
 from turnmine.sessionize.history import History
-from turnmine.sql.diff import diff_frames
-from turnmine.sql.render import render
+from turnmine.sql.frames.diff import diff_frames
+from turnmine.sql.frames.render import render
 
 MOST_TYPOS = 10
 

@@ -6,8 +6,8 @@ from turnmine.sessionize.links import is_linked
 from turnmine.sessionize.measures import bare, quantities
 from turnmine.sessionize.rules.moves import Move
 from turnmine.sessionize.verdicts import Verdict
-from turnmine.sql.render import render, texts
-from turnmine.sql.subject import is_own_key
+from turnmine.sql.frames.render import render, texts
+from turnmine.sql.frames.subject import is_own_key
 
 _TIME_UNITS = frozenset({"bucket", "part", "timetostr", "tochar", "lastday"})
 _REFINEMENTS = {

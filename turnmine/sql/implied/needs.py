@@ -15,8 +15,8 @@ from turnmine.sql.implied.kinds import MOMENTS
 from turnmine.sql.implied.typing import Domain
 from turnmine.sql.implied.unions import Unions
 from turnmine.sql.portable.repairs import repair
-from turnmine.sql.results import QueryError
-from turnmine.sql.transpile import write_sql
+from turnmine.sql.running.results import QueryError
+from turnmine.sql.running.transpile import write_sql
 
 MOST_BRANCHES = 40
 

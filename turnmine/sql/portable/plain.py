@@ -5,8 +5,8 @@ from datetime import datetime
 from sqlglot import exp
 
 from turnmine.sql.portable.spellings import respell
-from turnmine.sql.purity import pure_query
-from turnmine.sql.transpile import pin_clock, stored_tables
+from turnmine.sql.running.purity import pure_query
+from turnmine.sql.running.transpile import pin_clock, stored_tables
 
 LONGEST_CHAIN = 32
 STORED = "stored"  # marks, in a table's `meta`, that it is no CTE

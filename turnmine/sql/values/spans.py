@@ -13,11 +13,11 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
 from turnmine.core.spans import Form, NameKind, Origin, Output, Role, Span, Spans
-from turnmine.sql.flows import LITERALS
-from turnmine.sql.lineage import Lineage
-from turnmine.sql.names import pivoted_values, sort_names, values_written_as_names
 from turnmine.sql.parse import Parsed, get_dialect
-from turnmine.sql.roles import Context, context_of, matched_columns
+from turnmine.sql.values.flows import LITERALS
+from turnmine.sql.values.lineage import Lineage
+from turnmine.sql.values.names import pivoted_values, sort_names, values_written_as_names
+from turnmine.sql.values.roles import Context, context_of, matched_columns
 
 _STRINGS = ("STRING", "RAW_STRING", "NATIONAL_STRING", "BYTE_STRING", "HEREDOC_STRING", "UNICODE_STRING")
 FORMS: dict[TokenType, Form] = {

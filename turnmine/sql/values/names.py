@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from turnmine.core.spans import NameKind
 from turnmine.sql.parse import Nodes, Parsed
-from turnmine.sql.roles import EQUALITIES, PATTERNS
+from turnmine.sql.values.roles import EQUALITIES, PATTERNS
 
 _TESTS = (*EQUALITIES, *PATTERNS, exp.In)
 _COLUMN_LIKE = re.compile(r"[A-Za-z0-9]*_\w+|id|ID|\w+[a-z](Id|ID)")

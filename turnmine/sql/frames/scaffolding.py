@@ -1,7 +1,7 @@
 """What BI tools and habit put around a query, and which asks nothing."""
 
 from turnmine.core.frames import LITERALS, Node, columns_in
-from turnmine.sql.expressions import ROW_COUNT, TRUE
+from turnmine.sql.frames.expressions import ROW_COUNT, TRUE
 
 POWER_BI_CAP = 1_000_001  # it asks for one row more than it can show, to tell whether there were too many
 _TABLEAU_GUARD = Node("gt", "", (ROW_COUNT, Node("number", "0")))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from turnmine.core.spans import UNKNOWN, Origin, Origins, Output, Via
-from turnmine.sql.flows import Flow, flow_of, results
+from turnmine.sql.values.flows import Flow, flow_of, results
 
 MOST_ORIGINS = 24  # past this an expression counts as unknown, which keeps generated SQL linear
 

@@ -3,12 +3,12 @@
 from sqlglot import exp
 
 from turnmine.core.frames import Frame, Node, Output, columns_in
-from turnmine.sql.clauses import read_clauses, read_ending
-from turnmine.sql.expressions import MIRRORED, convert
-from turnmine.sql.pooling import pool_branches, pool_sources
-from turnmine.sql.scaffolding import is_filler
-from turnmine.sql.scopes import MOST_CTES, MOST_JOINS, Nesting, Reading, Scope, Source, TooComplexError, is_long
-from turnmine.sql.subject import find_subject
+from turnmine.sql.frames.clauses import read_clauses, read_ending
+from turnmine.sql.frames.expressions import MIRRORED, convert
+from turnmine.sql.frames.pooling import pool_branches, pool_sources
+from turnmine.sql.frames.scaffolding import is_filler
+from turnmine.sql.frames.scopes import MOST_CTES, MOST_JOINS, Nesting, Reading, Scope, Source, TooComplexError, is_long
+from turnmine.sql.frames.subject import find_subject
 
 
 def read_frame(query: exp.Expr, dialect: str) -> tuple[Frame, Reading]:

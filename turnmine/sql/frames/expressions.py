@@ -11,7 +11,7 @@ from typing import Any
 from sqlglot import exp
 
 from turnmine.core.frames import LITERALS, Node
-from turnmine.sql.scopes import Scope
+from turnmine.sql.frames.scopes import Scope
 
 Converter = Callable[[Any, Scope], Node]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from turnmine.core.candidate import Changes
 from turnmine.core.frames import Clause, Frame, FrameDiff, Item, Node, same_table, short_name, walk
-from turnmine.sql.render import render, render_with_tables
+from turnmine.sql.frames.render import render, render_with_tables
 
 LONGEST_LINE = 400
 _DISTINCT = Node("distinct")

@@ -8,7 +8,7 @@ import re
 from sqlglot import exp
 
 from turnmine.sql.parse import parse
-from turnmine.sql.results import QueryError
+from turnmine.sql.running.results import QueryError
 
 _EFFECTS = (
     *(exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.Command, exp.Into, exp.Lock, exp.NextValueFor),

@@ -12,8 +12,8 @@ from functools import cache
 from sqlglot import exp
 
 from turnmine.core.spans import UNKNOWN, Origin, Origins, Role
-from turnmine.sql.flows import LOOKUPS
-from turnmine.sql.lineage import MOST_ORIGINS, Lineage, stored
+from turnmine.sql.values.flows import LOOKUPS
+from turnmine.sql.values.lineage import MOST_ORIGINS, Lineage, stored
 
 Context = tuple[Role, Origins]
 Rule = Callable[[exp.Expr, exp.Expr, Lineage], Context | None]

@@ -7,8 +7,8 @@ from itertools import chain, count
 from sqlglot import exp
 
 from turnmine.core.frames import short_name
+from turnmine.sql.frames.scopes import TooComplexError
 from turnmine.sql.parse import parse
-from turnmine.sql.scopes import TooComplexError
 
 MOST_DEFINITIONS = 50  # behind one query
 _NEED = "need"  # in the `meta` of a table: its position in `Definition.needs`

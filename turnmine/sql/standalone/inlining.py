@@ -13,10 +13,10 @@ from sqlglot import exp
 
 from turnmine.core.frames import same_table, short_name
 from turnmine.sql.analyse import QUERIES, Analysis, writes
-from turnmine.sql.frames import table_name
+from turnmine.sql.frames.reading import table_name
 from turnmine.sql.parse import parse
-from turnmine.sql.standalone import Definition, write_standalone
-from turnmine.sql.variables import Variables, is_assignment
+from turnmine.sql.standalone.variables import Variables, is_assignment
+from turnmine.sql.standalone.writing import Definition, write_standalone
 
 GUESSED_AMONG = 8  # statements
 

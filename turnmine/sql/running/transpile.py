@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlglot import ErrorLevel, exp
 
 from turnmine.sql.parse import get_dialect
-from turnmine.sql.results import QueryError
+from turnmine.sql.running.results import QueryError
 
 TableName = tuple[str, ...]  # its parts, such as ("shop", "main", "orders")
 

@@ -13,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from turnmine.sql.results import Failure, Limits, QueryError, Result, fetch
+from turnmine.sql.running.results import Failure, Limits, QueryError, Result, fetch
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -79,7 +79,7 @@ def _duckdb(path: Path | None, memory_mb: int) -> Engine:
 def _require_query(connection: "DuckDBPyConnection", sql: str) -> None:
     kinds = [statement.type.name for statement in connection.extract_statements(sql)]
     if kinds == ["MULTI"]:  # all that DuckDB says of a statement with a PIVOT in it, be it SELECT or COPY
-        from turnmine.sql.purity import pure_query
+        from turnmine.sql.running.purity import pure_query
 
         pure_query(sql, "duckdb")
     elif kinds != ["SELECT"]:

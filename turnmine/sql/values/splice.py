@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from turnmine.core.spans import Span
 from turnmine.sql.parse import tokens_of
-from turnmine.sql.spans import FORMS
+from turnmine.sql.values.spans import FORMS
 
 Edit = tuple[int, int, str]  # start, end, and the text to put there
 

@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import Self
 
 from turnmine.core.errors import UserError
-from turnmine.sql.engines import connect_duckdb
-from turnmine.sql.purity import pure_query
-from turnmine.sql.results import Limits, QueryError, Result
-from turnmine.sql.transpile import Catalog, pin_clock, write_sql
+from turnmine.sql.running.engines import connect_duckdb
+from turnmine.sql.running.purity import pure_query
+from turnmine.sql.running.results import Limits, QueryError, Result
+from turnmine.sql.running.transpile import Catalog, pin_clock, write_sql
 
 __all__ = ["Limits", "QueryError", "Result", "Sandbox", "connect_duckdb", "is_pure_query", "to_duckdb"]
 
@@ -109,7 +109,7 @@ class Sandbox:
     def _start(self) -> None:
         self.close()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "turnmine.sql.engines"],
+            [sys.executable, "-P", "-m", "turnmine.sql.running.engines"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # a crash may quote the query

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from turnmine.core.frames import Node, columns_in, short_name
-from turnmine.sql.scopes import Scope
+from turnmine.sql.frames.scopes import Scope
 
 _CALENDAR = re.compile(
     r"((dim|d|ref|lu|util)_?)?(fiscal_?)?(calendar|date|day|time|period|month)s?(_?(dim\w*|spine|table|days?))?"

@@ -7,8 +7,8 @@ from sqlglot import exp
 from sqlglot.diff import Insert, Remove, Update, diff
 
 from turnmine.core.frames import LITERALS, Clause, FrameDiff, Node, column_names, walk
-from turnmine.sql.render import render
-from turnmine.sql.scopes import is_long
+from turnmine.sql.frames.render import render
+from turnmine.sql.frames.scopes import is_long
 
 EditKind = Literal["value", "column", "operator", "rewritten"]
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from turnmine.core.frames import Node, Output
-from turnmine.sql.render import render, texts
-from turnmine.sql.scopes import Scope, Source, as_copy
+from turnmine.sql.frames.render import render, texts
+from turnmine.sql.frames.scopes import Scope, Source, as_copy
 
 
 def pool_sources(scope: Scope) -> None:

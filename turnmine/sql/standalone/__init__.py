@@ -1,0 +1,1 @@
+"""Gold SQL stands alone: a session's temporary tables, variables and earlier results are written in."""
