@@ -73,8 +73,8 @@ def test_a_string_that_is_a_name_or_a_format_stays_while_a_person_goes(scrub, di
         ("dob", "19840229", date.fromisoformat),
         ("dob", "1984-02-29 23:59:59", datetime.fromisoformat),
         ("dob", "29.02.1984", lambda text: date(*map(int, reversed(text.split("."))))),
-        ("dob", "12/05/1967", lambda text: date(*map(int, reversed(text.split("/"))))),
-        ("user_id", "3f2b8c1e-0000-4e9b-b1c6-5d8e2f0a9c47", uuid.UUID),
+        ("dob", "11/04/1968", lambda text: date(*map(int, reversed(text.split("/"))))),
+        ("user_id", "5a1d9e2c-0000-4e9b-b1c6-5d8e2f0a9c47", uuid.UUID),
         ("user_id", "90417", int),
         ("ip", "203.0.113.250", ip_address),
         ("ip", "2a02:6b8::2:242", ip_address),
@@ -162,8 +162,8 @@ def test_sql_with_an_open_quote_is_withheld_and_counted(scrub):
 
 
 def test_a_decision_shows_a_column_only_as_it_is_published(scrub):
-    clean = scrub("SELECT 1 FROM t WHERE quotas->>'wendeline' = 'open' AND jennifer_flag = 'open'", "postgres")
-    assert not re.search("wendeline|jennifer", str([(d.column, d.reason, d.published) for d in clean.decisions]))
+    clean = scrub("SELECT 1 FROM t WHERE quotas->>'gwendalina' = 'open' AND jennifer_flag = 'open'", "postgres")
+    assert not re.search("gwendalina|jennifer", str([(d.column, d.reason, d.published) for d in clean.decisions]))
 
 
 def test_a_long_list_is_replaced_without_merging_ids(scrub):

@@ -12,7 +12,7 @@ from tests.pipelines.history import ROWS
 from turnmine.demo.scripts import read_scripts
 
 PLANTED = re.compile(
-    rb"(?i)quillfeather|snugglewick|wobbleton|puddlejump|snorewood|pennywhist|puddlefoot|hobblestone|bramblewick|555-0143"
+    rb"(?i)fizzleworth|snugglewick|wobbleton|puddlejump|snorewood|pennywhist|puddlefoot|hobblestone|bramblewick|555-0143"
 )
 
 

@@ -59,8 +59,8 @@ def test_the_command_takes_threads_a_mix_and_terms(workspace, tmp_path):
 
 
 def test_a_value_listed_after_publishing_is_withheld_but_our_own_words_are_not(workspace, build):
-    publish(workspace, [pair("north"), pair("glimmerton")])
-    workspace.remember("default", Supplier(privacy=Policy(replace_values=("Glimmerton", "Snowflake", "default"))))
+    publish(workspace, [pair("north"), pair("shimmerwick")])
+    workspace.remember("default", Supplier(privacy=Policy(replace_values=("Shimmerwick", "Snowflake", "default"))))
     release = build(unreviewed=True)
     assert ids(release) == ["s-north1"]
     assert release.manifest.origin.left_out == {"withheld by the gate": 1}

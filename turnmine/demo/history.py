@@ -73,7 +73,7 @@ def _shared_account(chance: random.Random) -> Iterator[Entry]:
     for day in WORKDAYS:
         opened = day + timedelta(hours=chance.uniform(7, 8.5))
         for tile in noise.DASHBOARD:
-            sql = _signed(tile, "OTHISTLEDOWN", "looker", chance)
+            sql = _signed(tile, "OTUMBLEWICK", "looker", chance)
             yield Entry(opened + timedelta(seconds=chance.random()), SHARED_ACCOUNT, sql)
     for sql in noise.UNSIGNED:
         yield Entry(chance.choice(WORKDAYS) + timedelta(hours=chance.uniform(9, 17)), SHARED_ACCOUNT, sql)

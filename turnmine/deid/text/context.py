@@ -125,7 +125,7 @@ def _pieces(raw: str, published: str) -> Iterator[tuple[str, str]]:
 
 
 def _telling_parts(words: Sequence[str]) -> Iterator[str]:
-    """'Ada' or 'blue harbor', but not the 'prod' of 'acme-prod' or the 'of the' of 'Bank of the North'."""
+    """'Ada' or 'green anchor', but not the 'prod' of 'acme-prod' or the 'of the' of 'Bank of the North'."""
     if len(words) == 1:
         return
     names = [_is_name(word) for word in words]

@@ -108,7 +108,7 @@ def _is_code(word: str, kind: Kind) -> bool:
 
 
 def _is_titled(words: list[str]) -> bool:
-    """Several words with capitals are how companies are named, also when each is ordinary: Blue Harbor Dental."""
+    """Several words with capitals are how companies are named, also when each is ordinary: Green Anchor Dental."""
     return sum(map(str.istitle, words)) > 1 and not all(map(is_jargon, words))
 
 

@@ -1,6 +1,6 @@
 """The parts of a replaced value that give it away wherever they appear.
 
-'Brindlewood Logistics' is given away by `brindlewood`, but `logistics` can go on being used. 'Blue Harbor Dental' has
+'Marrowfield Logistics' is given away by `marrowfield`, but `logistics` can go on being used. 'Green Anchor Dental' has
 no such word, and is given away only as a whole.
 """
 

@@ -23,7 +23,7 @@ WHERE is_late AND carrier_id = {first 1 carrier_id} GROUP BY depot;
 SELECT DATE_TRUNC('month', shipped_on) AS month, COUNT(*) AS late_shipments FROM logistics.shipments
 WHERE is_late AND carrier_id = {same} GROUP BY month ORDER BY month;
 
--- session: TQUILLFEATHER
+-- session: TFIZZLEWORTH
 -- step: initial
 SELECT c.transport_mode, SUM(s.freight_cost) / SUM(s.wt_kg) AS cost_per_kg
 FROM logistics.shipments s JOIN logistics.carriers c ON c.carrier_id = s.carrier_id GROUP BY 1;
@@ -48,7 +48,7 @@ SELECT shipment_id, depot, wt_kg FROM logistics.shipments WHERE depot <> 'north'
 -- step: coreference
 SELECT recipient_name, shipped_on, freight_cost FROM logistics.shipments WHERE shipment_id = {first 1 shipment_id};
 
--- session: OTHISTLEDOWN via looker
+-- session: OTUMBLEWICK via looker
 -- step: initial
 SELECT shipments.service_level AS "shipments.service_level", COUNT(*) AS "shipments.count"
 FROM logistics.shipments AS shipments

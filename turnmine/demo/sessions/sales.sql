@@ -1,4 +1,4 @@
--- session: TQUILLFEATHER
+-- session: TFIZZLEWORTH
 -- step: initial
 SELECT c.region, SUM(o.net_amount) AS net_revenue
 FROM sales.orders o JOIN sales.customers c ON c.customer_id = o.customer_id
@@ -74,7 +74,7 @@ SELECT p.category, p.product_name, SUM(i.line_amount) AS product_sales
 FROM sales.order_items i JOIN sales.products p ON p.product_id = i.product_id
 GROUP BY 1, 2 ORDER BY 3 DESC LIMIT 5;
 
--- session: TQUILLFEATHER
+-- session: TFIZZLEWORTH
 -- step: initial
 SELECT c.segment, COUNT(DISTINCT o.customer_id) AS buyers
 FROM sales.orders o JOIN sales.customers c ON c.customer_id = o.customer_id
@@ -133,7 +133,7 @@ select customer_name, segment, region from sales.customers where customer_id in 
 -- step: refinement
 select customer_name, segment, region, contact_email from sales.customers where customer_id in ({same});
 
--- session: OTHISTLEDOWN via looker
+-- session: OTUMBLEWICK via looker
 -- step: initial
 SELECT orders.channel AS "orders.channel", COALESCE(SUM(orders.net_amount), 0) AS "orders.net_revenue"
 FROM sales.orders AS orders
@@ -150,7 +150,7 @@ LEFT JOIN sales.customers AS customers ON orders.customer_id = customers.custome
 WHERE (orders.status) = 'delivered'
 GROUP BY 1 ORDER BY 2 DESC FETCH NEXT 500 ROWS ONLY;
 
--- session: TQUILLFEATHER
+-- session: TFIZZLEWORTH
 -- step: initial
 CREATE TEMPORARY TABLE big_orders AS
 SELECT order_id, customer_id, channel, net_amount FROM sales.orders WHERE net_amount > 9000;

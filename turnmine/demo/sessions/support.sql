@@ -35,7 +35,7 @@ SELECT ticket_id, topic, opened_at FROM support.tickets WHERE resolution_hours I
 SELECT ticket_id, topic, opened_at FROM support.tickets WHERE resolution_hours IS NULL AND priority = 'urgent'
 ORDER BY opened_at LIMIT 10;
 
--- session: OTHISTLEDOWN via looker
+-- session: OTUMBLEWICK via looker
 -- step: initial
 SELECT agents.team AS "agents.team", AVG(tickets.resolution_hours) AS "tickets.average_resolution_hours"
 FROM support.tickets AS tickets LEFT JOIN support.agents AS agents ON tickets.agent_id = agents.agent_id
