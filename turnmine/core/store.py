@@ -4,8 +4,8 @@ A file is named by a stamp of all that went into it, so work is done once, and a
 A table's manifest says which files are current, and is replaced in one step.
 """
 
+import hashlib
 import io
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -31,7 +31,7 @@ class Part(msgspec.Struct, frozen=True):
     stamp: str
     rows: int
     counts: dict[str, int]  # rows for each value of the table's `counted` column
-    checksum: int  # of the file
+    checksum: str  # of the file; unlike the stamp, it stays the same where new inputs give the old result
     written: int  # the file's modification time, which spares reading it to know that it is whole
     run_id: str
 
@@ -67,7 +67,7 @@ class Table:
         for part in parts:
             path = root / self.name / f"{part.stamp}.parquet"
             files.append(path.read_bytes())
-            if zlib.crc32(files[-1]) != part.checksum:
+            if _checksum(files[-1]) != part.checksum:
                 raise FileNotFoundError(path)
         return files
 
@@ -153,7 +153,7 @@ def _find(run: Run, table: Table, stamp: str, listed: Part | None) -> Part | Non
         if listed is None or listed.stamp != stamp:  # a run may have built it, and died before its manifest
             listed = msgspec.json.decode(path.with_suffix(".json").read_bytes(), type=Part)
         written = path.stat().st_mtime_ns
-        if written == listed.written or zlib.crc32(path.read_bytes()) == listed.checksum:
+        if written == listed.written or _checksum(path.read_bytes()) == listed.checksum:
             return msgspec.structs.replace(listed, written=written)
     return None
 
@@ -169,6 +169,10 @@ def _write(run: Run, table: Table, stamp: str, frame: pl.DataFrame) -> Part:
     frame.select(table.schema.names()).cast(table.schema).write_parquet(buffer, compression_level=1, statistics=False)
     write_atomically(path, buffer.getvalue())
     counts = dict(frame[table.counted].drop_nulls().value_counts().iter_rows()) if table.counted else {}
-    part = Part(stamp, frame.height, counts, zlib.crc32(buffer.getbuffer()), path.stat().st_mtime_ns, run.id)
+    part = Part(stamp, frame.height, counts, _checksum(buffer.getvalue()), path.stat().st_mtime_ns, run.id)
     write_atomically(path.with_suffix(".json"), msgspec.json.encode(part))
     return part
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]

@@ -34,9 +34,10 @@ def refresh_labelled_turns(run: Run) -> Refreshed:
     shards = {}
     for day, parts in days.items():
         before = days.get(str(date.fromisoformat(day) - timedelta(days=1)))  # its sessions may be resumed
-        stamps = [part and part.stamp for part in (*parts, *(before or ()))]
+        # A new day renews its neighbours' stamps, and seldom changes what they hold.
+        contents = [part and part.checksum for part in (*parts, *(before or ()))]
         seconds = parts[0].rows * SECONDS_FOR_A_STATEMENT
-        shards[day] = Shard((stamps, run.supplier.max_turns), partial(_label_day, run, parts, before), seconds)
+        shards[day] = Shard((contents, run.supplier.max_turns), partial(_label_day, run, parts, before), seconds)
     return refresh(run, shards, LABELLED_TURNS)
 
 

@@ -1,14 +1,30 @@
 """Writes pseudonyms into a text, as an operator of Presidio's anonymizer."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from presidio_anonymizer import AnonymizerEngine
-from presidio_anonymizer.entities import OperatorConfig, RecognizerResult
-from presidio_anonymizer.operators import Operator, OperatorType
-
 from turnmine.deid.text.replacements import Replacement
+
+
+@contextmanager
+def _as_if_not_installed(module: str) -> Iterator[None]:
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(module, None)
+    try:
+        yield
+    finally:
+        if modules[module] is None:
+            del modules[module]
+
+
+# The anonymizer tries this import for its Azure operator. It would load the analyzer and spaCy: a second of every run.
+with _as_if_not_installed("presidio_analyzer.llm_utils.azure_auth_helper"):
+    from presidio_anonymizer import AnonymizerEngine
+    from presidio_anonymizer.entities import OperatorConfig, RecognizerResult
+    from presidio_anonymizer.operators import Operator, OperatorType
 
 AT_ONCE = 32  # Presidio compares every finding with every other
 
