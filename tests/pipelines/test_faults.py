@@ -18,14 +18,12 @@ from turnmine.candidates import days
 from turnmine.candidates.ledger import read_ledger
 from turnmine.candidates.publish import publish
 from turnmine.candidates.published import publication, read_published
-from turnmine.core.errors import StageError, UserError, private_failures
+from turnmine.core.errors import UserError, private_failures
 from turnmine.core.run import Run
 from turnmine.core.sources import Source
 from turnmine.core.workspace import Workspace
 from turnmine.ingest.logs import ingest_files
 from turnmine.ingest.statements import refresh_statements
-from turnmine.pipelines.mining import mine
-from turnmine.sessionize import labelled
 
 EARLY, LATE = ROWS[::2], ROWS[1::2]
 
@@ -122,18 +120,26 @@ def test_publishing_alone_cannot_leave_statements_unaccounted(half_mined, late_l
         publish(half_mined)
 
 
-def test_a_crash_that_quotes_sql_leaks_nothing(start_run, tmp_path, monkeypatch, capfd):
-    def crash(statements, _):
-        raise RuntimeError(f"cannot handle {[statement.sql for statement in statements]} for {CUSTOMER}")
+CRASHING_RUN = """
+from turnmine.cli.main import main
+from turnmine.sessionize import labelled
 
-    monkeypatch.setattr(labelled, "label_session", crash)
-    workspace = start_run().workspace
-    with pytest.raises(StageError, match="RuntimeError") as raised:
-        mine(workspace, "default", [Source(str(write_log(tmp_path / "log.jsonl", ROWS)))])
-    shown = outside_private(workspace) + "".join([*capfd.readouterr(), str(raised.value)]).lower().encode()
-    assert b"stageerror" in shown
-    assert b"verhulst" not in shown
-    assert b"select " not in "".join(capfd.readouterr()).lower().encode()
+def crash(statements, _):
+    raise RuntimeError(f"cannot handle {[statement.sql for statement in statements]}")
+
+labelled.label_session = crash
+main()
+"""
+
+
+def test_a_crash_that_quotes_sql_leaks_nothing(workspace, tmp_path):
+    log = write_log(tmp_path / "log.jsonl", [record for record in ROWS if CUSTOMER in record["sql"]])
+    command = [sys.executable, "-c", CRASHING_RUN, "run", log, "--workspace", workspace.root]
+    done = subprocess.run(command, capture_output=True, check=False)
+    assert done.returncode == 1
+    assert b"unexpected RuntimeError" in done.stderr
+    assert b"stageerror" in outside_private(workspace)
+    assert b"verhulst" not in outside_private(workspace) + done.stdout.lower() + done.stderr.lower()
     assert any(CUSTOMER in report.read_text() for report in workspace.private.glob("failures/*"))
 
 
