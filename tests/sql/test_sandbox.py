@@ -165,3 +165,9 @@ def test_names_are_resolved_to_the_files_tables(written, expected):
 @pytest.mark.parametrize("written", ["staging.sales", "stock", "shades", "information_schema.tables"])
 def test_a_name_is_never_guessed_between_schemas(written):
     assert failure(CATALOG.resolve, pure_query(f"select * from {written}", "snowflake")) == "missing_table"
+
+
+def test_queries_go_on_when_the_process_is_renewed(monkeypatch):
+    monkeypatch.setattr("turnmine.sql.running.sandbox.QUERIES_FOR_A_PROCESS", 2)
+    with Sandbox(None) as box:
+        assert [box.run(f"SELECT {n}").rows[0][0] for n in range(5)] == [0, 1, 2, 3, 4]

@@ -25,6 +25,8 @@ from turnmine.sql.running.transpile import Catalog, pin_clock, write_sql
 
 __all__ = ["Limits", "QueryError", "Result", "Sandbox", "connect_duckdb", "is_pure_query", "to_duckdb"]
 
+QUERIES_FOR_A_PROCESS = 2000  # DuckDB grows a little larger and slower with each one
+
 _TABLES = {
     "duckdb": "SELECT table_catalog, table_schema, table_name FROM information_schema.tables",
     "sqlite": "SELECT 'main', name FROM sqlite_master WHERE type IN ('table', 'view')",
@@ -73,6 +75,7 @@ class Sandbox:
         self.dialect = dialect
         self.limits = limits or Limits()
         self._process: subprocess.Popen[bytes] | None = None
+        self._queries = 0
         self._lock = threading.RLock()
 
     def __enter__(self) -> Self:
@@ -87,8 +90,9 @@ class Sandbox:
         Raises `QueryError` if the query is at fault, and `UserError` if the file is.
         """
         with self._lock:
-            if self._process is None or self._process.poll() is not None:
+            if self._process is None or self._process.poll() is not None or self._queries >= QUERIES_FOR_A_PROCESS:
                 self._start()
+            self._queries += 1
             answer = self._ask((sql, limits or self.limits))
         if isinstance(answer, tuple):
             raise QueryError(*answer)
@@ -108,6 +112,7 @@ class Sandbox:
 
     def _start(self) -> None:
         self.close()
+        self._queries = 0
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "turnmine.sql.running.engines"],
             stdin=subprocess.PIPE,
